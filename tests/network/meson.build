@@ -1,2 +1,25 @@
-network_tests = executable('network-tests', 'harness_test.cpp', kwargs: end_to_end)
-test('network', network_tests, kwargs: fast)
+network_fixture = files('network.cpp')
+
+network_tests = executable(
+  'network-tests',
+  network_fixture,
+  'address_guard_test.cpp',
+  'audit_test.cpp',
+  'dns_test.cpp',
+  'egress_test.cpp',
+  'framing_test.cpp',
+  'harness_test.cpp',
+  'inspection_test.cpp',
+  'learn_test.cpp',
+  'local_ports_test.cpp',
+  'names_test.cpp',
+  'npm_test.cpp',
+  'request_rules_test.cpp',
+  'secrets_test.cpp',
+  'streams_test.cpp',
+  'upstream_proxy_test.cpp',
+  kwargs: end_to_end,
+)
+
+test('network', network_tests, args: '--gtest_filter=-Slow*', kwargs: fast)
+test('idle streams', network_tests, args: '--gtest_filter=Slow*', kwargs: slow)
