@@ -106,8 +106,10 @@ TEST_P(EgressOver, LargeDownloadIsIntact) {
 }
 
 TEST_P(EgressOver, ManyConnectionsAtOnceAreAllServed) {
-    const auto many = cat(fetch, "--http1.1 -Z --parallel-immediate --parallel-max 100 -H Connection:close '",
-                          url(ok + "/hello?[1-200]"), "' --no-globoff | grep -c hello");
+    // Insecure, or curl would spend seconds loading the system's CAs for each connection.
+    const auto many =
+        cat(fetch, "--insecure --http1.1 -Z --parallel-immediate --parallel-max 100 -H Connection:close '",
+            url(ok + "/hello?[1-200]"), "' --no-globoff | grep -c hello");
     EXPECT_THAT(inside(allow(ok), many), Prints("200\n"));
 }
 

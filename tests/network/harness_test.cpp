@@ -12,7 +12,7 @@ using Harness = Workstation;
 TEST_F(Harness, ServersAnswerAndKeepLogs) {
     EXPECT_THAT(outside("curl -sS https://no.example.com/hello"), Prints("hello\n"));
     EXPECT_THAT(dns_log(), HasSubstr("no.example.com. A"));
-    EXPECT_TRUE(eventually([] { return contains(http_log(), "no.example.com GET /hello"); }));
+    EXPECT_THAT(http_log(), HasSubstr("no.example.com GET /hello"));
 }
 
 TEST_F(Harness, NoLinkLeadsOut) {

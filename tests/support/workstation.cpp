@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include "base/error.hpp"
 
@@ -23,6 +25,16 @@ void make_folders_for(const Path& folder, User owner) {
     make_folders_for(folder.parent_path(), owner);
     fs::create_directory(folder);
     give(folder, owner);
+}
+
+// nginx logs a request after its reply, and gets to ours after that.
+void let_nginx_catch_up() {
+    sockaddr_un address{AF_UNIX};
+    (network_folder / "nginx.sock").native().copy(address.sun_path, sizeof address.sun_path - 1);
+    const Fd peer(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    check(connect(peer.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), "reach nginx");
+    write_all(peer.get(), "GET / HTTP/1.0\r\n\r\n", "nginx");
+    read_all(peer.get(), "nginx");
 }
 
 Strings sandboxed(const Strings& run_options, const std::string& script) {
@@ -72,6 +84,7 @@ Workstation::Workstation() : first_mounts_(open_file("/proc/self/ns/mnt", O_RDON
     mount_empty("/run/user/0", "mode=700");
     mount_empty("/run/user/1000", "mode=700,uid=1000,gid=1000");
     mount_empty(scratch, "mode=777");
+    let_nginx_catch_up();
     for (const char* log : {"dns.log", "http.log"}) fs::resize_file(network_folder / log, 0);
     for (char** entry = environ; *entry; ++entry) {
         const std::string_view text = *entry;
@@ -196,6 +209,7 @@ std::string Workstation::dns_log() {
 }
 
 std::string Workstation::http_log() {
+    let_nginx_catch_up();
     return read_file(network_folder / "http.log");
 }
 

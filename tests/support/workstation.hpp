@@ -86,7 +86,7 @@ protected:
     void set_dns_records(const std::string& records);
 
     static std::string dns_log();   // "... NAME. TYPE IN" for each query.
-    static std::string http_log();  // "HOST METHOD TARGET VERSION STATUS", written after each reply.
+    static std::string http_log();  // "HOST METHOD TARGET VERSION STATUS" for each request.
     AuditLog audit_log() const;     // Of the user's last session.
 
 private:
