@@ -226,5 +226,14 @@ TEST_F(Egress, SilentResolverIsAGatewayTimeout) {
     EXPECT_THAT(inside(options, status_from + "--proxy $DEVS_SANDBOX_PROXY " + ok), Out("504 "));
 }
 
+using SlowEgress = Network;
+
+TEST_F(SlowEgress, SilentServerIsAGatewayTimeout) {
+    move_to_new_workstation("default");
+    must("nft 'add table ip test; add chain ip test out { type filter hook input priority 0; tcp sport 80 drop; }'",
+         {.user = User::root});
+    EXPECT_THAT(inside(allow(ok), status_from + ok + "/hello"), Out("504 "));
+}
+
 }  // namespace
 }  // namespace devs::test

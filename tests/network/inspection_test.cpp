@@ -90,8 +90,9 @@ TEST_F(BadUpstream, CertificateForAnotherNameIsA502ThatSaysWhy) {
 
 TEST_F(BadUpstream, ExpiredCertificateIsA502ThatSaysWhy) {
     const auto stem = issue_certificate(own);
-    must(cat("openssl x509 -in server.pem -days 0 -out expired -CA ", network_folder / "ca.pem", " -CAkey ",
-             network_folder / "ca.key", "; mv expired server.pem"),
+    must(cat("openssl x509 -x509toreq -copy_extensions copy -in server.pem -key server.key -out request; ",
+             "openssl x509 -req -copy_extensions copy -in request -days 0 -out server.pem -CA ",
+             network_folder / "ca.pem", " -CAkey ", network_folder / "ca.key"),
          {.cwd = scratch, .user = User::root});
     ASSERT_TRUE(eventually([&] { return contains(outside(cat("openssl verify ", stem, ".pem")).err, "expired"); }));
     expect_bad_gateway(stem, HasSubstr("expired"));

@@ -22,4 +22,4 @@ network_tests = executable(
 )
 
 test('network', network_tests, args: '--gtest_filter=-Slow*', kwargs: fast)
-test('idle streams', network_tests, args: '--gtest_filter=Slow*', kwargs: slow)
+test('long waits', network_tests, args: '--gtest_filter=Slow*', kwargs: slow)

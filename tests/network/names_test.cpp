@@ -101,6 +101,21 @@ TEST_F(Names, NamesAreCheckedOnOtherPortsToo) {
     EXPECT_THAT(http_log(), Not(HasSubstr(no)));
 }
 
+TEST_F(Names, RequestThatArrivesByteByByteIsCheckedToo) {
+    write("drip.py", R"(
+import socket, sys, time
+peer = socket.create_connection(("ok.example.com", 8080))
+peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+for byte in sys.stdin.buffer.read():
+    time.sleep(0.002)
+    peer.send(bytes([byte]))
+print(peer.recv(100).decode())
+)");
+    const auto rules = allow(ok + ":8080");
+    EXPECT_EQ(statuses(inside(rules, "python3 drip.py", {.input = request("GET /hello", ok)})), "200");
+    EXPECT_EQ(statuses(inside(rules, "python3 drip.py", {.input = request("GET /hello", no)})), "403");
+}
+
 TEST_F(Names, ProxyDialsItsOwnResolutionNotTheClientsAddress) {
     start_origin();
     for (const std::string scheme : {"http://", "https://"}) {

@@ -137,10 +137,17 @@ class Exchange:
         self.peer.sendall(b"0\r\nX-Seen: " + self.token + b"\r\n\r\n")
 
     def reply_reflect_packed(self) -> None:
-        if "gzip" in self.headers.get("accept-encoding", ""):
+        if "gzip" in self.headers.get("accept-encoding", "") or self.query == "unasked":
             self.send(gzip.compress(b"<" + self.token + b">"), "Content-Encoding: gzip")
         else:
             self.reply_reflect()
+
+    def reply_reflect_in_frames(self) -> None:
+        """One WebSocket message in two fragments."""
+        self.send_head("Upgrade: websocket", "Connection: Upgrade", status="101 Switching Protocols")
+        first, second = b"<" + self.token[:-5], self.token[-5:] + b">"
+        self.peer.sendall(bytes([0x01, len(first)]) + first + bytes([0x80, len(second)]) + second)
+        self.headers["connection"] = "close"
 
     def run_git(self) -> None:
         variables = {

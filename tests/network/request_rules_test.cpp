@@ -77,6 +77,13 @@ TEST_P(RequestRules, GetWithABodyIsNoDownload) {
     EXPECT_EQ(statuses(send(downloads, own, request("GET /packages/a", own, {"Content-Length: 0"}))), "200");
 }
 
+TEST_P(RequestRules, HeaderCannotOverrideTheMethod) {
+    start_origin();
+    const auto disguised = request("GET /packages/a", own, {"X-HTTP-Method-Override: PUT"});
+    EXPECT_EQ(statuses(send(downloads, own, disguised)), "403");
+    EXPECT_EQ(statuses(send(downloads + allow("PUT " + own + "/*"), own, disguised)), "200");
+}
+
 TEST_P(RequestRules, OtherProtocolsDoNotPassOnALimitedHost) {
     start_origin();
     EXPECT_THAT(send(downloads, own, "SSH-2.0-client\r\n\r\n"), Out(Not(HasSubstr(" 200 "))));

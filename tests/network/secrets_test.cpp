@@ -61,6 +61,19 @@ TEST_F(Secrets, ValueSpreadOverChunksOrInATrailerIsSwappedBack) {
 
 TEST_F(Secrets, CompressionDoesNotCarryTheValueIn) {
     expect_placeholder(cat(send_token, "--compressed https://", own, "/reflect_packed"), "<Bearer ", ">");
+    const auto unasked = cat(send_token, "--compressed https://", own, "/reflect_packed?unasked");
+    EXPECT_THAT(inside(secret, unasked), Out(no_value));
+    EXPECT_THAT(outside(unasked), Out(HasSubstr(value)));
+}
+
+TEST_F(Secrets, ValueSpreadOverWebSocketFramesIsSwappedBack) {
+    write("upgrade", request("GET /reflect_in_frames", own,
+                             {"Upgrade: websocket", "Connection: Upgrade", "Authorization: @"}, false));
+    const auto script = cat("sed s/@/$TOKEN/ upgrade | talk.py ", own, ":443 --tls ", own);
+    const auto first_fragment = HasSubstr(value.substr(0, value.size() - 5));
+    EXPECT_THAT(inside(secret, script),
+                Out(AllOf(StartsWith("HTTP/1.1 101"), testing::EndsWith(">"), Not(first_fragment))));
+    EXPECT_THAT(outside(script), Out(first_fragment));
 }
 
 TEST_F(Secrets, EventStreamFromTheHostIsNotHeldBack) {

@@ -4,12 +4,11 @@
 import asyncio
 import ssl
 import sys
-from typing import Any
 
-import websockets
+from websockets.legacy import client, server
 
 
-async def shout(peer: Any) -> None:
+async def shout(peer: server.WebSocketServerProtocol) -> None:
     async for message in peer:
         await peer.send(message.upper())
 
@@ -17,12 +16,12 @@ async def shout(peer: Any) -> None:
 async def serve() -> None:
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain("/run/private-network/site.pem", "/run/private-network/site.key")
-    async with websockets.serve(shout, "203.0.113.20", 443, ssl=tls), websockets.serve(shout, "203.0.113.20", 80):
+    async with server.serve(shout, "203.0.113.20", 443, ssl=tls), server.serve(shout, "203.0.113.20", 80):
         await asyncio.Future()
 
 
 async def converse(url: str) -> None:
-    async with websockets.connect(url, open_timeout=None, compression=None) as peer:
+    async with client.connect(url, open_timeout=60, compression=None) as peer:
         for message in ("one", "two" * 100_000, "three"):
             await peer.send(message)
             print((await peer.recv())[:5])
