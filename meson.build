@@ -22,12 +22,23 @@ add_project_arguments(
   '-Wno-missing-field-initializers',
   language: 'cpp',
 )
+# GCC 12 raises these falsely inside std::optional, std::string and Asio's coroutine frames.
+if cpp.get_id() == 'gcc'
+  add_project_arguments(
+    '-Wno-maybe-uninitialized',
+    '-Wno-mismatched-new-delete',
+    '-Wno-restrict',
+    '-Wno-stringop-overflow',
+    language: 'cpp',
+  )
+endif
 if get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
   add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: 'cpp')
 endif
 add_project_link_arguments('-Wl,-z,relro,-z,now', '-Wl,--gc-sections', language: 'cpp')
 
 subdir('src')
+subdir('packaging/systemd')
 if get_option('tests')
   subdir('tests')
 endif

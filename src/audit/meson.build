@@ -1,1 +1,8 @@
-report_sources = files('report.cpp', 'report_html.cpp', 'report_read.cpp')
+core_sources += files(
+  'audit_log.cpp',
+  'log_folder.cpp',
+  'recorder.cpp',
+  'report.cpp',
+  'report_html.cpp',
+  'report_read.cpp',
+)

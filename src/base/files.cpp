@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 
 #include <algorithm>
 #include <array>
@@ -30,7 +31,7 @@ std::string read_all(int fd, const Path& name) {
 
 std::optional<std::string> read_if_present(const Path& path) {
     const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
-    struct stat status {};
+    struct stat status{};
     if (!file || ::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
     return read_all(file.get(), path);
 }
@@ -81,7 +82,7 @@ void remove_tree(const Path& path) {
 }
 
 std::optional<struct stat> status_of(const Path& path) {
-    struct stat status {};
+    struct stat status{};
     if (::lstat(path.c_str(), &status) != 0) return std::nullopt;
     return status;
 }
@@ -89,6 +90,11 @@ std::optional<struct stat> status_of(const Path& path) {
 bool is_folder(const Path& path) {
     std::error_code ignored;
     return fs::is_directory(path, ignored);
+}
+
+bool is_locked(const Path& path) {
+    const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+    return file && ::flock(file.get(), LOCK_EX | LOCK_NB) != 0;
 }
 
 Strings names_in(const Path& folder) {

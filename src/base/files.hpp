@@ -44,6 +44,9 @@ void remove_tree(const Path& path);
 std::optional<struct stat> status_of(const Path& path);
 bool is_folder(const Path& path);
 
+// Whether some process holds an flock on it.
+bool is_locked(const Path& path);
+
 // Nothing where the folder cannot be read.
 Strings names_in(const Path& folder);
 

@@ -142,6 +142,15 @@ bool matches_glob(std::string_view pattern, std::string_view text) {
     return text.ends_with(pattern);
 }
 
+bool matches_any(std::string_view globs, std::string_view text) {
+    while (!globs.empty()) {
+        const auto glob = globs.substr(0, globs.find(' '));
+        if (matches_glob(glob, text)) return true;
+        globs.remove_prefix(std::min(glob.size() + 1, globs.size()));
+    }
+    return false;
+}
+
 std::string suggestion(std::string_view word, const Strings& candidates) {
     const auto typed = to_lower(word.substr(0, 64));
     std::size_t least = std::max<std::size_t>(2, typed.size() / 3) + 1;

@@ -51,6 +51,7 @@ std::optional<std::uint64_t> parse_number(std::string_view text, int base = 10);
 
 // `*` stands for any run of characters, slashes included.
 bool matches_glob(std::string_view pattern, std::string_view text);
+bool matches_any(std::string_view globs, std::string_view text);  // The globs have spaces between them.
 
 // `; did you mean "x"?` for the candidate that `word` is a misspelling of, else nothing.
 std::string suggestion(std::string_view word, const Strings& candidates);

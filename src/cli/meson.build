@@ -1,0 +1,15 @@
+core_sources += files(
+  'arguments.cpp',
+  'clean.cpp',
+  'command.cpp',
+  'completion.cpp',
+  'doctor.cpp',
+  'exec.cpp',
+  'home.cpp',
+  'learn.cpp',
+  'policy.cpp',
+  'report.cpp',
+  'run.cpp',
+  'sessions.cpp',
+  'start.cpp',
+)

@@ -1,0 +1,27 @@
+// Which names led to which address. Kept apart from the cache, since clients outlive TTLs.
+#pragma once
+
+#include "base/recently_used.hpp"
+#include "policy/host.hpp"
+
+namespace devs {
+
+class AddressBook {
+public:
+    void remember(const Address& address, const HostName& name);
+    std::vector<HostName> names_of(const Address& address);  // The latest first.
+
+    // A made-up address of its own for `name`, which leads nowhere but to the proxy.
+    Address synthetic_for(const HostName& name);
+
+private:
+    static constexpr std::size_t max_addresses = 65536;
+    static constexpr std::size_t max_names_per_address = 64;
+    static constexpr std::uint32_t synthetic_count = 65000;
+
+    RecentlyUsed<std::vector<HostName>> names_{max_addresses};
+    RecentlyUsed<Address> synthetic_{synthetic_count};
+    std::uint32_t issued_ = 0;
+};
+
+}  // namespace devs

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "audit/recorder.hpp"
+#include "dns/resolver.hpp"
+#include "io/socket.hpp"
+#include "io/sockets.hpp"
+
+namespace devs {
+
+// Serves the resolver to the sandbox over UDP and TCP.
+class DnsServer {
+public:
+    // True for a name that we never look up ourselves, because an upstream proxy does.
+    using IsProxied = std::function<bool(const HostName&)>;
+
+    DnsServer(Loop& loop, const SharedPolicy& policy, IsolatedDnsResolver& resolver, Recorder& recorder,
+              IsProxied is_proxied);
+
+    void serve_udp(Fd socket);
+    void serve_tcp(Fd listener);
+
+private:
+    std::optional<std::string> reply_now(const Query& query, std::size_t max_size);
+    Task<std::string> reply_later(Query query, std::size_t max_size);
+    std::string reply_with(const Query& query, const HostName& name, const Resolution& resolution,
+                           std::size_t max_size);
+
+    Task<> receive_datagrams(Fd bound);
+    Task<> answer_datagram(int socket, Query query, SocketAddress client);
+    Task<> converse(Fd accepted);
+
+    Loop& loop_;
+    const SharedPolicy& policy_;
+    IsolatedDnsResolver& resolver_;
+    Recorder& recorder_;
+    IsProxied is_proxied_;
+    std::size_t waiting_ = 0;
+    std::size_t conversations_ = 0;
+};
+
+}  // namespace devs

@@ -1,0 +1,8 @@
+core_sources += files(
+  'sockets.cpp',
+)
+loop_sources += files(
+  'asio.cpp',
+  'loop.cpp',
+  'socket.cpp',
+)

@@ -1,0 +1,53 @@
+// Socket calls that need no event loop.
+#pragma once
+
+#include <sys/socket.h>
+
+#include <string>
+#include <string_view>
+
+#include "base/fd.hpp"
+
+namespace devs {
+
+class SocketAddress {
+public:
+    SocketAddress() = default;
+    SocketAddress(std::string_view address_bytes, std::uint16_t port);  // 4 bytes or 16.
+
+    static SocketAddress local_end_of(int socket);
+    // Where the client meant to go before nftables redirected it.
+    static SocketAddress original_destination_of(int socket);
+
+    int family() const { return storage_.ss_family; }
+    std::string_view bytes() const;
+    std::uint16_t port() const;
+
+    sockaddr* get() { return reinterpret_cast<sockaddr*>(&storage_); }
+    const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage_); }
+    socklen_t size = sizeof(sockaddr_storage);
+
+private:
+    sockaddr_storage storage_{};
+};
+
+template <typename Value>
+int set_option(int socket, int level, int name, const Value& value) {
+    return ::setsockopt(socket, level, name, &value, sizeof value);
+}
+
+// Non-blocking, and listening if `type` is SOCK_STREAM. `[::]` takes both families.
+// `socket` is one to use in place of a new one, such as one of another network namespace.
+Fd bind_socket(const SocketAddress& address, int type, Fd socket = {});
+
+// While this is on, a close, or our death, reaches the peer as a reset and not as a clean end of file.
+void set_reset_on_close(int socket, bool on);
+
+// For a relay's sockets; accepted ones inherit it from their listener.
+void tune_for_relay(int socket);
+
+// Bytes that have arrived and are not yet read; bytes written that the peer has not acknowledged.
+std::size_t unread_bytes(int socket);
+std::size_t unacknowledged_bytes(int socket);
+
+}  // namespace devs

@@ -1,0 +1,67 @@
+# The real executable lies beside init and the presets, as in the build tree, and finds them there.
+program_dir = 'lib' / 'devs-sandbox'
+source_root = include_directories('.')
+
+# Each shared library costs a tenth of a millisecond at every start, so the C++ ones are compiled in.
+fmt_headers = dependency('fmt').partial_dependency(compile_args: true, includes: true)
+libraries = [
+  dependency('boost', version: '>=1.81', modules: ['json', 'program_options'], static: true),
+  dependency('libcap'),
+  dependency('libcares'),
+  dependency('libidn2'),
+  dependency('libnftables'),
+  dependency('libnl-route-3.0', include_type: 'system'),
+  dependency('libseccomp'),
+  dependency('libsystemd').partial_dependency(compile_args: true, includes: true),
+  dependency('openssl', version: '>=3'),
+  dependency('threads'),
+  fmt_headers,
+]
+cpp.has_header('spdlog/logger.h', required: true)
+cpp.has_header('toml++/toml.h', required: true)
+core_args = [
+  '-DBOOST_ASIO_SEPARATE_COMPILATION',
+  '-DBOOST_ASIO_NO_DEPRECATED',
+  '-DFMT_HEADER_ONLY',
+  '-DSPDLOG_FMT_EXTERNAL',
+]
+library_settings = {'cpp_args': core_args, 'dependencies': libraries, 'pic': false}
+
+# Files that use the event loop have a precompiled header of their own.
+core_sources = []
+loop_sources = []
+foreach folder : ['base', 'io', 'policy', 'audit', 'dns', 'proxy', 'init', 'sandbox', 'view', 'session', 'cli', 'presets']
+  subdir(folder)
+endforeach
+core = static_library('core', core_sources, cpp_pch: 'base/precompiled.hpp', kwargs: library_settings)
+networking = static_library('networking', loop_sources, cpp_pch: 'io/precompiled.hpp', kwargs: library_settings)
+
+core_dep = declare_dependency(
+  compile_args: core_args,
+  include_directories: source_root,
+  link_with: [networking, core],
+  dependencies: libraries,
+)
+
+init = executable(
+  'devs-sandbox-init',
+  'base/packet.cpp',
+  'init/job.cpp',
+  'init/main.cpp',
+  cpp_args: ['-fPIE'],
+  link_args: ['-static-pie'],
+  override_options: ['b_pie=false', 'b_sanitize=none', 'b_coverage=false'],
+  install: true,
+  install_dir: program_dir,
+)
+
+program = executable(
+  'devs-sandbox',
+  'cli/main.cpp',
+  cpp_args: ['-DDEVS_VERSION="@0@"'.format(meson.project_version())],
+  link_args: ['-static-libstdc++', '-static-libgcc'],
+  dependencies: core_dep,
+  install: true,
+  install_dir: program_dir,
+)
+install_symlink('devs-sandbox', install_dir: get_option('bindir'), pointing_to: '..' / program_dir / 'devs-sandbox')

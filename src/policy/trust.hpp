@@ -1,0 +1,11 @@
+// A project's policy file is someone else's input until the user has approved that content at that path.
+#pragma once
+
+#include "base/files.hpp"
+
+namespace devs {
+
+bool is_trusted(const Path& file, std::string_view content);
+void record_trust(const Path& file, std::string_view content);
+
+}  // namespace devs

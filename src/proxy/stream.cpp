@@ -1,0 +1,177 @@
+#include "proxy/stream.hpp"
+
+#include <fcntl.h>
+
+#include "io/sockets.hpp"
+
+namespace devs {
+namespace {
+
+constexpr std::size_t plain_read_size = 16 << 10;  // A head and a small body; the rest is spliced.
+constexpr std::size_t tls_read_size = 256 << 10;
+constexpr std::size_t least_splice = 64 << 10;
+constexpr std::size_t most_splice = 1 << 20;
+constexpr unsigned most_reads_in_a_row = 8;  // Then other connections get their turn.
+
+// One pipe serves every connection, since a pipe each would use up the user's pipe budget.
+// It is empty whenever a coroutine suspends.
+const FdPair& shared_pipe() {
+    static thread_local const FdPair pipe = [] {
+        auto made = make_pipe();
+        ::fcntl(made.second.get(), F_SETPIPE_SZ, most_splice);  // A smaller pipe is only slower.
+        return made;
+    }();
+    return pipe;
+}
+
+long splice_now(int from, int to, std::size_t size) {
+    return ::splice(from, nullptr, to, nullptr, size, SPLICE_F_MOVE | SPLICE_F_NONBLOCK);
+}
+
+std::string empty_the_pipe(std::size_t size) noexcept {
+    std::string bytes(size, '\0');
+    // Leftovers would reach another connection's peer.
+    if (::read(shared_pipe().first.get(), bytes.data(), size) != std::ssize(bytes)) std::abort();
+    return bytes;
+}
+
+}  // namespace
+
+void Stream::reached_end() {
+    // The failed write took the socket's error with it, and left a plain end of file.
+    if (was_reset_) fail_with(ECONNRESET, "read");
+    at_end_ = true;
+}
+
+void Stream::write_failed(int code) {
+    was_reset_ = was_reset_ || code != EPIPE;  // EPIPE: the peer had ended its direction before the reset.
+    throw WriteError(std::strerror(code), code);
+}
+
+void Stream::free_idle_buffer() {
+    if (consumed_ < buffer_.size() || buffer_.capacity() <= 2048) return;
+    std::string().swap(buffer_);
+    consumed_ = 0;
+}
+
+bool Stream::try_fill() {
+    if (tls_ && tls_->peer_closed()) at_end_ = true;
+    if (at_end_) return false;
+    static thread_local const auto block = std::make_unique_for_overwrite<char[]>(tls_read_size);
+    const auto wanted = tls_ ? tls_read_size : plain_read_size;
+    const auto size = ::recv(socket_.fd(), block.get(), wanted, 0);
+    if (size < 0 && errno != EAGAIN) fail_with(errno, "read");
+    likely_readable_ = size == static_cast<long>(wanted);
+    if (size == 0) reached_end();
+    if (size <= 0) return false;
+
+    received_ += size;
+    buffer_.erase(0, std::exchange(consumed_, 0));
+    const auto before = buffer_.size();
+    if (tls_) {
+        tls_->decrypt({block.get(), static_cast<std::size_t>(size)}, buffer_);
+    } else {
+        buffer_.append(block.get(), size);
+    }
+    return buffer_.size() > before;
+}
+
+Task<bool> Stream::fill() {
+    while (!at_end_) {
+        const bool closed = tls_ && tls_->peer_closed();
+        if (!closed && (!likely_readable_ || ++reads_in_a_row_ > most_reads_in_a_row)) {
+            reads_in_a_row_ = 0;
+            free_idle_buffer();
+            co_await socket_.readable();
+        }
+        if (try_fill()) co_return true;
+    }
+    co_return false;
+}
+
+bool Stream::send_some(std::string_view& bytes) {
+    const auto size = bytes.empty() ? 0 : ::send(socket_.fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (size < 0 && errno != EAGAIN) write_failed(errno);
+    if (size > 0) {
+        sent_ += size;
+        bytes.remove_prefix(size);
+    }
+    return bytes.empty();
+}
+
+Task<> Stream::send(std::string_view bytes) {
+    while (!send_some(bytes)) co_await socket_.writable();
+}
+
+Task<> Stream::write(std::string_view bytes) {
+    std::string encrypted;
+    if (tls_) {
+        if (!bytes.empty()) tls_->encrypt(bytes);
+        bytes = encrypted = tls_->take_output();
+    }
+    while (!send_some(bytes)) co_await socket_.writable();
+}
+
+Task<std::uint64_t> Stream::splice_to(Stream& to, std::uint64_t limit) {
+    const auto& pipe = shared_pipe();
+    free_idle_buffer();
+    // What the receiver does not take must be held in memory, so ask for more only while it keeps up.
+    std::size_t step = least_splice;
+    std::uint64_t moved = 0;
+    while (moved < limit && !at_end_) {
+        if (!likely_readable_ || ++reads_in_a_row_ > most_reads_in_a_row) {
+            reads_in_a_row_ = 0;
+            co_await socket_.readable();
+        }
+        const auto size = splice_now(socket_.fd(), pipe.second.get(), std::min<std::uint64_t>(step, limit - moved));
+        if (size < 0 && errno != EAGAIN) fail_with(errno, "read");
+        likely_readable_ = size >= static_cast<long>(plain_read_size);
+        if (size == 0) reached_end();
+        if (size <= 0) continue;
+        received_ += size;
+        moved += size;
+
+        const auto passed = splice_now(pipe.first.get(), to.socket_.fd(), size);
+        const int problem = passed < 0 ? errno : 0;
+        if (passed > 0) to.sent_ += passed;
+        if (passed == size) {
+            if (size * 2 > static_cast<long>(step)) step = std::min(step * 2, most_splice);
+            continue;
+        }
+        const auto spilled = empty_the_pipe(size - std::max(passed, 0L));
+        if (problem != 0 && problem != EAGAIN) to.write_failed(problem);
+        step = std::max(step / 2, least_splice);
+        co_await to.send(spilled);
+    }
+    co_return moved;
+}
+
+Task<> Stream::finish(const Stream* source) {
+    if (tls_ && (source == nullptr || !source->tls_ || source->tls_->peer_closed())) {
+        tls_->close();
+        co_await write("");
+    }
+    ::shutdown(socket_.fd(), SHUT_WR);
+}
+
+Task<> Stream::start_tls(std::unique_ptr<TlsSession> session) {
+    const std::string early(buffered());
+    consume(early.size());
+    tls_ = std::move(session);
+    tls_->decrypt(early, buffer_);
+    while (!tls_->is_established()) {
+        co_await write("");
+        co_await socket_.readable();
+        try_fill();
+        if (at_end_) fail("TLS failed: the peer closed the connection");
+    }
+    co_await write("");
+}
+
+void Stream::close_cleanly() {
+    if (!socket_.is_open()) return;
+    set_reset_on_close(socket_.fd(), false);
+    socket_.close();
+}
+
+}  // namespace devs

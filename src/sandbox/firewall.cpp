@@ -1,0 +1,37 @@
+#include "sandbox/firewall.hpp"
+
+#include <linux/netlink.h>
+#include <nftables/libnftables.h>
+#include <sys/socket.h>
+
+#include "base/error.hpp"
+#include "sandbox/network.hpp"
+
+namespace devs {
+namespace {
+
+// Only constants go in here. Protocols are numbers, since names would be looked up in /etc/protocols.
+std::string ruleset() {
+    return cat("table inet devs_sandbox {\n", "  chain divert {\n", "    type nat hook prerouting priority -100;\n",
+               "    udp dport ", dns_port, " redirect\n", "    tcp dport ", dns_port, " redirect\n", "    ip daddr ",
+               gateway_ipv4, " tcp dport ", explicit_proxy_port, " accept\n",
+               "    meta l4proto 6 redirect to :", redirect_port, '\n', "  }\n", "  chain screen {\n",
+               "    type filter hook prerouting priority 0; policy drop;\n", "    tcp dport ", redirect_port,
+               " accept\n", "    udp dport ", dns_port, " accept\n", "    tcp dport ", explicit_proxy_port, " accept\n",
+               "    tcp dport ", dns_port, " accept\n", "    meta l4proto != 6 reject\n", "  }\n", "}\n");
+}
+
+}  // namespace
+
+void load_firewall() {
+    // libnftables exits where it cannot open this socket, and then the cause would be lost.
+    const Fd probe(check(::socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_NETFILTER), "use nftables"));
+    // Never freed: closing its socket waits for the kernel, and this process is about to exec.
+    static auto* const context = nft_ctx_new(NFT_CTX_DEFAULT);
+    if (context == nullptr || nft_ctx_buffer_error(context) != 0) fail("cannot use nftables");
+    if (nft_run_cmd_from_buffer(context, ruleset().c_str()) == 0) return;
+    const auto problems = lines(nft_ctx_get_error_buffer(context));
+    fail("cannot load the nftables rules: ", problems.empty() ? "" : problems.front());
+}
+
+}  // namespace devs

@@ -1,0 +1,136 @@
+#include "sandbox/launcher.hpp"
+
+#include <fcntl.h>
+#include <linux/close_range.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include <csignal>
+#include <future>
+
+#include "base/packet.hpp"
+#include "base/user.hpp"
+#include "init/protocol.hpp"
+#include "sandbox/diagnosis.hpp"
+#include "sandbox/privileges.hpp"
+#include "sandbox/root.hpp"
+#include "sandbox/syscall_filter.hpp"
+
+namespace devs {
+namespace {
+
+constexpr std::size_t max_local_listeners = 200;
+
+// The child's packets start with one of these. Init's first, its `ready`, starts with a zero.
+constexpr char handover_mark = 'H';
+constexpr char failure_mark = 'F';
+
+void hand_over(int control, const Listeners& listeners, int generated) {
+    std::vector descriptors{generated, listeners.dns_udp.get(), listeners.dns_tcp.get(), listeners.explicit_proxy.get(),
+                            listeners.redirected.get()};
+    for (const auto& each : listeners.local) descriptors.push_back(each.get());
+    for (const auto& each : listeners.held) descriptors.push_back(each.get());
+    const std::array mark{handover_mark, static_cast<char>(listeners.local.size())};
+    if (!send_packet(control, {mark.data(), mark.size()}, descriptors)) fail_with(errno, "pass the listeners out");
+}
+
+Paths sockets_in(const Mounts& mounts) {
+    Paths sockets;
+    for (const auto& [target, mount] : mounts) {
+        if (mount.kind == Mount::Kind::socket) sockets.push_back(target);
+    }
+    return sockets;
+}
+
+// Init gets /dev/null and the control socket, and nothing else that we or our caller had open.
+void close_descriptors(int control) {
+    const auto null = open_file("/dev/null", O_RDWR);
+    for (int stream = 0; stream < 3; ++stream) check(::dup2(null.get(), stream), "close the standard streams");
+    check(::syscall(SYS_close_range, 3, ~0U, CLOSE_RANGE_CLOEXEC), "close inherited descriptors");
+    check(::dup2(control, init::control_fd), "pass the control socket");
+    check(::fcntl(init::control_fd, F_SETFD, 0), "pass the control socket");
+}
+
+// Order matters: the network and the mounts need the capabilities that are given up after them.
+[[noreturn]] void become_init(const SandboxPlan& plan, int control, uid_t user, gid_t group) {
+    check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the sandbox to its supervisor");
+    check(::setsid(), "leave the caller's session");
+    needing(Feature::user_namespaces, [&] { map_identity(user, group); });
+    const auto program_path = program_folder() / "devs-sandbox-init";
+    const Fd program(check(::fcntl(open_file(program_path, O_PATH).get(), F_DUPFD_CLOEXEC, 10), "open ", program_path));
+
+    auto network = std::async(std::launch::async, [&] {
+        return needing(Feature::network, [&] { return set_up_network(plan.local_listeners); });
+    });
+    const auto built = needing(Feature::mounts, [&] {
+        check(::sethostname(sandbox_host_name.data(), sandbox_host_name.size()), "set the host name");
+        return build_root(plan.mounts);
+    });
+    const auto filter = SyscallFilter::for_command(plan.nested);
+    hand_over(control, network.get(), built.generated.get());
+
+    needing(Feature::mounts, [&] { enter_root(built.root.get()); });
+    needing(Feature::privileges, drop_privileges);
+    // Landlock forbids mounting, which is what `--nested` is for. The sockets are still masked.
+    if (!plan.nested) restrict_sockets(sockets_in(plan.mounts));
+    close_descriptors(control);
+    needing(Feature::seccomp, [&] { filter.install(); });
+
+    // /proc/1 would show whatever we passed here.
+    std::string name = "devs-sandbox-init";
+    const std::array<char*, 2> arguments{name.data(), nullptr};
+    ::syscall(SYS_execveat, program.get(), "", arguments.data(), &arguments[1], AT_EMPTY_PATH);
+    fail_with(errno, "start ", program_path);
+}
+
+Child start_child(const SandboxPlan& plan, FdPair& control) {
+    if (plan.local_listeners.size() > max_local_listeners) fail("at most 100 of the host's ports can be opened");
+    if (plan.nested && ::getuid() == 0) {
+        fail("--nested is not for root, who could then mount the kernel's settings writable; run as another user");
+    }
+    return start_in_namespaces([&, user = ::geteuid(), group = ::getegid()] {
+        control.first.reset();
+        try {
+            become_init(plan, control.second.get(), user, group);
+        } catch (const std::exception& error) {
+            send_packet(control.second.get(), cat(failure_mark, error.what()).substr(0, 4096));
+        }
+        return 125;
+    });
+}
+
+}  // namespace
+
+Child start_in_namespaces(const std::function<int()>& body) {
+    constexpr auto namespaces = CLONE_NEWUSER | CLONE_NEWNET | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS;
+    return needing(Feature::user_namespaces, [&] { return Child(namespaces, body); });
+}
+
+Sandbox::Sandbox(const SandboxPlan& plan) : Sandbox(plan, make_packet_pair()) {}
+
+Sandbox::Sandbox(const SandboxPlan& plan, FdPair control)
+    : init_(start_child(plan, control)), control_(std::move(control.first)) {}
+
+Listeners Sandbox::await_ready() {
+    Listeners listeners;
+    for (;;) {
+        std::array<char, 4096> packet{};
+        std::vector<Fd> passed;
+        const auto size = check(receive_packet(control(), packet, &passed), "hear from the sandbox");
+        if (size == 0) fail("the sandbox ended during its set-up, with status ", init_.wait());
+        if (packet[0] == failure_mark) fail(std::string_view(packet.data() + 1, size - 1));
+        if (packet[0] != handover_mark) return listeners;
+
+        auto next = passed.begin();
+        for (auto* each :
+             {&generated_, &listeners.dns_udp, &listeners.dns_tcp, &listeners.explicit_proxy, &listeners.redirected}) {
+            *each = std::move(*next++);
+        }
+        const auto held = next + static_cast<unsigned char>(packet[1]);
+        std::move(next, held, std::back_inserter(listeners.local));
+        std::move(held, passed.end(), std::back_inserter(listeners.held));
+    }
+}
+
+}  // namespace devs

@@ -1,0 +1,42 @@
+// Makes a sandbox and leaves init running in it. A step that fails ends the child with its reason;
+// commands start only through init, so none can run in a sandbox that is half built.
+#pragma once
+
+#include "base/process.hpp"
+#include "sandbox/mount.hpp"
+#include "sandbox/network.hpp"
+
+namespace devs {
+
+constexpr std::string_view sandbox_host_name = "devs-sandbox";
+
+struct SandboxPlan {
+    Mounts mounts;
+    std::vector<Endpoint> local_listeners;
+    bool nested = false;
+};
+
+class Sandbox {
+public:
+    // Returns while the child is still at work. No other thread may exist yet.
+    explicit Sandbox(const SandboxPlan& plan);
+
+    // Waits until init is ready; throws with the cause and the fix where it is not.
+    Listeners await_ready();
+
+    Child& init() { return init_; }
+    int control() const { return control_.get(); }
+    int generated() const { return generated_.get(); }  // A writable handle on `generated_folder`.
+
+private:
+    Sandbox(const SandboxPlan& plan, FdPair control);
+
+    Child init_;
+    Fd control_;
+    Fd generated_;
+};
+
+// The namespaces that a sandbox starts with.
+Child start_in_namespaces(const std::function<int()>& body);
+
+}  // namespace devs

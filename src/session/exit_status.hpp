@@ -1,0 +1,10 @@
+// The statuses that are ours and not the command's.
+#pragma once
+
+namespace devs {
+
+constexpr int blocked_status = 123;
+constexpr int timeout_status = 124;
+constexpr int setup_failure_status = 125;
+
+}  // namespace devs

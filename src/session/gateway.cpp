@@ -1,0 +1,157 @@
+#include "session/gateway.hpp"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <future>
+#include <thread>
+
+#include "dns/server.hpp"
+#include "init/client.hpp"
+#include "proxy/egress_proxy.hpp"
+
+namespace devs {
+namespace {
+
+// Each connection takes two descriptors; the rest are for lookups and our own files.
+std::size_t raise_descriptor_limit() {
+    rlimit limit{};
+    check(::getrlimit(RLIMIT_NOFILE, &limit), "read the limit on open files");
+    limit.rlim_cur = std::min<rlim_t>(limit.rlim_max, 1 << 17);
+    check(::setrlimit(RLIMIT_NOFILE, &limit), "raise the limit on open files");
+    return (limit.rlim_cur - std::min<rlim_t>(limit.rlim_cur / 8, 1024)) / 2;
+}
+
+Task<> watch_forever(Loop& loop, int fd, std::function<void()> when_readable) {
+    Socket watched(loop, Fd(::fcntl(fd, F_DUPFD_CLOEXEC, 0)));
+    for (;;) {
+        co_await watched.readable();
+        when_readable();
+    }
+}
+
+Task<> drain(EgressProxy& proxy, Recorder& recorder) {
+    const bool delivered = co_await proxy.drain();
+    if (!delivered) recorder.note("a server stopped reading, so some of what the command sent was not delivered");
+}
+
+}  // namespace
+
+struct Gateway::State {
+    State(Settings given, AuditLog& log)
+        : settings(std::move(given)),
+          log(log),
+          recorder(log, settings.learning),
+          secrets(std::move(settings.secrets)) {}
+
+    // Never destroyed: its coroutines point into the members below, and the process is about to end.
+    Loop& loop = *new Loop(1);
+    Settings settings;
+    AuditLog& log;
+    Recorder recorder;
+    Secrets secrets;
+    std::unique_ptr<TlsAuthority> authority;
+    std::unique_ptr<TlsTrust> trust;
+    IsolatedDnsResolver resolver{loop, settings.policy, settings.dns};
+    DnsServer dns{loop, settings.policy, resolver, recorder,
+                  [this](const HostName& name) { return settings.proxies.for_target({name, 443}, false) != nullptr; }};
+    Dialler dialler{loop, settings.policy, resolver, settings.proxies};
+    EgressProxy proxy{{loop, settings.policy, resolver.book(), dialler, recorder, secrets, authority, trust},
+                      raise_descriptor_limit()};
+    std::optional<Alarm> flush;
+    std::vector<Fd> held;
+    std::thread thread;
+};
+
+Gateway::Gateway(Settings settings, AuditLog& log) : state_(std::make_unique<State>(std::move(settings), log)) {
+    // Buffers come and go with every burst; handing each back to the kernel would cost more than the copy.
+    ::mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    ::mallopt(M_TRIM_THRESHOLD, 4 << 20);
+    ::mallopt(M_ARENA_MAX, 1);
+    log.on_flush_due([state = state_.get()] {
+        post(state->loop,
+             [state] { state->flush.emplace(state->loop, Duration(1000), [state] { state->log.flush(); }); });
+    });
+}
+
+Gateway::~Gateway() {
+    state_->log.on_flush_due({});
+    state_->loop.stop();
+    if (state_->thread.joinable()) state_->thread.join();
+}
+
+void Gateway::serve(Listeners listeners) {
+    state_->dns.serve_udp(std::move(listeners.dns_udp));
+    state_->dns.serve_tcp(std::move(listeners.dns_tcp));
+    state_->proxy.serve_explicit(std::move(listeners.explicit_proxy));
+    state_->proxy.serve_redirected(std::move(listeners.redirected));
+    for (auto& listener : listeners.local) listen_locally(std::move(listener));
+    state_->held = std::move(listeners.held);
+}
+
+void Gateway::listen_locally(Fd listener) {
+    state_->proxy.serve_local(std::move(listener));
+}
+
+void Gateway::publish(Fd listener, Port port, int init_control) {
+    state_->proxy.publish(std::move(listener), port,
+                          [=](int family) { return init::make_socket(init_control, family); });
+}
+
+void Gateway::watch(int fd, std::function<void()> when_readable) {
+    spawn(state_->loop, watch_forever(state_->loop, fd, std::move(when_readable)));
+}
+
+void Gateway::start() {
+    // The thread inherits this mask, which leaves every signal to the main one.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    ::pthread_sigmask(SIG_BLOCK, &all, &before);
+    state_->thread = std::thread([this] { state_->loop.run(); });
+    ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void Gateway::call(const std::function<void()>& work) {
+    if (!state_->thread.joinable()) return work();
+    const auto task = std::make_shared<std::packaged_task<void()>>(work);
+    auto done = task->get_future();
+    post(state_->loop, [task] { (*task)(); });
+    done.get();
+}
+
+void Gateway::set_policy(SharedPolicy policy) {
+    state_->settings.policy = std::move(policy);
+    state_->proxy.cut_refused_connections();
+}
+
+Counters Gateway::counters() const {
+    return state_->proxy.counters();
+}
+
+Recorder& Gateway::recorder() {
+    return state_->recorder;
+}
+
+std::unique_ptr<TlsAuthority>& Gateway::authority() {
+    return state_->authority;
+}
+
+std::unique_ptr<TlsTrust>& Gateway::trust() {
+    return state_->trust;
+}
+
+void Gateway::finish(int interrupt) {
+    auto& state = *state_;
+    post(state.loop, [&, interrupt] {
+        const auto stop = [&] { state.loop.stop(); };
+        if (interrupt >= 0) watch(interrupt, stop);
+        spawn(state.loop, drain(state.proxy, state.recorder), stop);
+    });
+    state.thread.join();
+    state.proxy.close_all();
+}
+
+}  // namespace devs
