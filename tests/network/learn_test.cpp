@@ -38,7 +38,8 @@ TEST_F(Learn, KeepsTheAddressGuardAndDenyRules) {
                                    ' ', ok, "; do ", status_from, "-x $DEVS_SANDBOX_PROXY $host/hello; done"),
                                {"--deny", no});
     EXPECT_THAT(outcome.err, HasSubstr("403 403 403 403 403 200 "));
-    EXPECT_THAT(outcome.out, AllOf(HasSubstr(ok), Not(HasSubstr("loopback")), Not(HasSubstr("10.0.0.10"))));
+    EXPECT_THAT(outcome.out, AllOf(HasSubstr(ok), Not(HasSubstr("loopback")), Not(HasSubstr("10.0.0.10")),
+                                   Not(HasSubstr("198.51.100.2"))));
     EXPECT_EQ(origin_log(), "");
 }
 

@@ -21,5 +21,9 @@ network_tests = executable(
   kwargs: end_to_end,
 )
 
-test('network', network_tests, args: '--gtest_filter=-Slow*', kwargs: fast)
+# In two halves, each with a private network of its own, since they mostly wait.
+foreach half : ['0', '1']
+  shard = {'env': test_env + {'GTEST_TOTAL_SHARDS': '2', 'GTEST_SHARD_INDEX': half}}
+  test('network ' + half, network_tests, args: '--gtest_filter=-Slow*', kwargs: fast + shard)
+endforeach
 test('long waits', network_tests, args: '--gtest_filter=Slow*', kwargs: slow)

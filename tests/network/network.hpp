@@ -35,9 +35,11 @@ std::string statuses(const Outcome& outcome);
 std::size_t occurrences(std::string_view text, std::string_view part);
 
 class Network : public Workstation {
+public:
+    ~Network() override;
+
 protected:
     Network();
-    ~Network() override;
 
     // Starts origin.py. `certificate` is the stem of a .pem and a .key file.
     Process& start_origin(const Path& certificate = network_folder / "site", const std::string& address = own_address,

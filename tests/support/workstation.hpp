@@ -39,9 +39,11 @@ testing::Matcher<const Outcome&> Err(const testing::Matcher<const std::string&>&
 // Each test has a mount namespace of its own, with fresh homes and runtime folders, an empty
 // ~/project, empty server logs and the usual DNS records. The test itself runs as root.
 class Workstation : public testing::Test {
+public:
+    ~Workstation() override;
+
 protected:
     Workstation();
-    ~Workstation() override;
 
     // Sets `user`, `home`, `project` and the variables that follow from them.
     void become(User who);
