@@ -26,6 +26,7 @@ struct Setting {
     std::string value;
     std::shared_ptr<const Source> source;
     std::size_t line = 0;
+    bool is_inline_toml = false;  // A table or an argument vector, on one line.
 
     std::string origin() const;
 };
@@ -56,6 +57,42 @@ struct FilesConfig {
     bool fresh_home = false;
 };
 
+// A tool's JSON Schema and the check of its arguments both come from these.
+struct ToolParameter {
+    enum class Type { string, integer, number, boolean, scalars };
+
+    std::string name;
+    Type type = Type::string;
+    std::string description;
+    bool required = true;
+    std::uint64_t max_length = 4096;  // Characters of a string, or items of a list.
+    std::optional<std::int64_t> minimum, maximum;
+    Strings choices;
+    bool allows_nul = false;
+    bool allows_leading_dash = true;  // Not where a program would take the value for an option.
+};
+
+// Adds a tool where it has a command; otherwise it changes who may call one.
+struct ToolEntry {
+    std::string name;
+    std::string description;
+    Strings command;  // `{name}` stands for a parameter.
+    std::vector<ToolParameter> parameters;
+    std::optional<Strings> roles, phases;
+    std::string origin;
+};
+
+struct BridgeConfig {
+    bool enabled = false;
+    std::string role = "developer";
+    std::string phase = "implementation";
+    Strings origins;  // Of web pages that may call the endpoint.
+    Duration tool_timeout = std::chrono::seconds(300);
+    Strings test_command;
+    std::string test_report;
+    std::vector<ToolEntry> tools;
+};
+
 struct Config {
     // Throws with the setting's origin where its value is bad.
     void add(const Setting& setting);
@@ -84,6 +121,8 @@ struct Config {
     std::optional<std::uint64_t> memory;
     std::optional<double> cpus;
     std::optional<std::uint64_t> pids;
+
+    BridgeConfig bridge;
 
     std::optional<Path> audit_log;
     bool fail_on_block = false;
