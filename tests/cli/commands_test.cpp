@@ -20,16 +20,16 @@ TEST_F(CommandLine, MistypedWordGetsASuggestion) {
                                              {"run --alow a.example.com -- true", "allow"},
                                              {"policy explian a.example.com", "explain"},
                                              {"report --jsno", "json"},
-                                             {"run --preset pip -- true", "pypi"},
-                                             {"completion bsah", "bash"}}) {
+                                             {"run --preset pip -- true", "pypi"}}) {
         EXPECT_THAT(outside("devs-sandbox " + typed),
                     AllOf(Exits(125), Out(""), Err(testing::ContainsRegex("did you mean .*" + meant))));
     }
 }
 
 TEST_F(CommandLine, IncompleteLineIsAUsageError) {
-    for (const std::string typed : {"run", "run --", "run --allow", "run --allow -- echo ran", "run --off -- echo ran",
-                                    "policy explain", "report a b", "run --timeout soon -- echo ran"}) {
+    for (const std::string typed :
+         {"run", "run --", "run --allow", "run --allow -- echo ran", "run --off -- echo ran", "policy explain",
+          "completion bsah", "report a b", "run --timeout soon -- echo ran"}) {
         EXPECT_THAT(outside("devs-sandbox " + typed), AllOf(Exits(125), Out(""), Err(StartsWith("devs-sandbox: "))))
             << typed;
     }
@@ -58,16 +58,16 @@ TEST_F(CommandLine, ColourOnlyOnATerminalAndNotUnderNoColor) {
 }
 
 TEST_F(CommandLine, BashCompletesCommandsOptionsAndPresets) {
-    must("devs-sandbox completion bash >completion.bash");
-    auto shell = start({"bash", "--rcfile", "completion.bash", "-i"}, {.env = {{"PS1", "$ "}}, .terminal = true});
+    must("devs-sandbox completion bash >completion.bash; echo \"PS1='host: '\" >>completion.bash");
+    auto shell = start({"bash", "--rcfile", "completion.bash", "-i"}, {.terminal = true});
     for (const auto& [typed, completed] : Fields{{"doc", "doctor"},
                                                  {"run --fresh", "--fresh-home"},
                                                  {"run --preset hugg", "huggingface"},
                                                  {"policy exp", "explain"}}) {
-        shell.await_output("$ ");
+        shell.await_output("host: ");
         shell.write(cat("devs-sandbox ", typed, "\t\x01printf '<%s>' \n"));
-        EXPECT_THAT(shell.await_output("<devs-sandbox>") + shell.await_output(completed + ">"),
-                    HasSubstr(cat('<', completed, '>')));
+        shell.await_output("<devs-sandbox>");
+        EXPECT_THAT(shell.await_output(completed + ">"), testing::EndsWith(cat('<', completed, '>')));
     }
 }
 

@@ -114,7 +114,7 @@ TEST_P(Confinement, HostProcessesAreOutOfSight) {
 }
 
 TEST_P(Confinement, InitCannotBeReadOrEnded) {
-    EXPECT_THAT(inside({}, "ls /proc/1/fd/ || cat /proc/1/environ || cat /proc/1/maps"), Fails());
+    EXPECT_THAT(inside({}, "readlink /proc/1/fd/0 || cat /proc/1/environ || cat /proc/1/maps"), Fails());
     EXPECT_THAT(inside({}, "kill -KILL 1; kill -STOP 1; echo alive"), Prints("alive\n"));
 }
 
@@ -194,7 +194,7 @@ protected:
     }
 
     // /run belongs to the private network, and outlasts the test.
-    ~HostSockets() override {
+    void TearDown() override {
         for (const auto& name : names_) unlink(name.c_str());
     }
 

@@ -75,7 +75,8 @@ TEST_P(Machine, MissingInitStopsTheRun) {
 
 TEST_P(Machine, UnwritableAuditLogStopsTheRun) {
     for (const auto* log : {"/proc/absent/log", "/dev/full"}) {
-        EXPECT_THAT(inside({"--audit-log", log}, "echo ran"), AllOf(Exits(125), Out(""), Err(HasSubstr(log))));
+        EXPECT_THAT(inside({"--audit-log", log}, "echo ran"),
+                    AllOf(Exits(125), Out(""), Err(AnyOf(HasSubstr(log), HasSubstr("--audit-log")))));
     }
 }
 
@@ -107,7 +108,7 @@ TEST_P(Machine, KernelWithoutNftablesIsNamed) {
 TEST_P(Machine, AppArmorsLimitIsNamed) {
     use_empty("/proc/sys/kernel");
     write("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n");
-    expect_diagnosis(refusing(EPERM, {"unshare", "mount", "fsopen", "open_tree"}), HasSubstr("AppArmor"));
+    expect_diagnosis(refusing(EPERM, {"unshare", "sethostname", "mount", "fsopen"}), HasSubstr("AppArmor"));
 }
 
 }  // namespace

@@ -78,7 +78,7 @@ TEST_F(Shell, ZshCompletesCommandsOptionsAndPresets) {
         shell.await_output("zsh: ");
         shell.write(cat("devs-sandbox ", typed, "\t\x01printf '<%s>' \n"));
         shell.await_output("<devs-sandbox>");
-        EXPECT_THAT(shell.await_output("\n"), HasSubstr(cat('<', completed, '>')));
+        EXPECT_THAT(shell.await_output(completed + ">"), testing::EndsWith(cat('<', completed, '>')));
     }
 }
 
