@@ -141,6 +141,16 @@ TEST_F(Presets, EachFollowsItsClientsFiles) {
     expect_followed("apt", "/etc/apt/mirrors/a.list", "URL");
 }
 
+TEST_F(Presets, AptUpdatesFromItsSourcesWithNoRefusal) {
+    become(User::root);
+    use_empty("/etc/apt");
+    write("/etc/apt/sources.list", "deb [trusted=yes] http://archive.example.com/ apt/\n");
+    write(web_root / "apt/Packages", "Package: sample\nVersion: 1\nArchitecture: all\n");
+    EXPECT_THAT(outside("mkdir -p lists/partial; devs-sandbox run --fail-on-block -- apt-get update "
+                        "-o APT::Sandbox::User=root -o Dir::State=$PWD -o Dir::Cache=$PWD >&2 && cat lists/*Packages"),
+                Prints(HasSubstr("Package: sample")));
+}
+
 TEST_F(Presets, MirrorsVariableIsFollowedAndReachesTheClient) {
     for (const auto& [name, preset] : Fields{{"PIP_INDEX_URL", "pypi"},
                                              {"UV_DEFAULT_INDEX", "pypi"},
