@@ -30,13 +30,18 @@ function isAllowed(policy: Policy, url: URL, { method, headers }: Request): bool
   return /^https?:$/.test(url.protocol) && policy.allows(targetOf(url), head);
 }
 
-async function redirected(request: Request, status: number, url: URL): Promise<Request> {
+function isStream(body: unknown): boolean {
+  return body instanceof ReadableStream || Symbol.asyncIterator in Object(body);
+}
+
+function redirected(request: Request, bytes: ArrayBuffer | null, status: number, url: URL): Request {
   const becomesGet = status === 303 ? request.method !== "HEAD" : status < 303 && request.method === "POST";
   const headers = new Headers(request.headers);
   if (becomesGet) for (const name of BODY_HEADERS) headers.delete(name);
   if (url.origin !== new URL(request.url).origin) for (const name of ORIGIN_HEADERS) headers.delete(name);
-  const body = becomesGet || !request.body ? null : await request.arrayBuffer();
-  return new Request(url, { method: becomesGet ? "GET" : request.method, headers, body });
+  if (becomesGet) return new Request(url, { headers });
+  if (request.body && !bytes) throw new TypeError("a streamed body cannot be sent again after a redirect");
+  return new Request(url, { method: request.method, headers, body: bytes });
 }
 
 export function guardFetch(policy: Policy, send: Send, log: Log): Fetch {
@@ -45,11 +50,11 @@ export function guardFetch(policy: Policy, send: Send, log: Log): Fetch {
     return new Response(REFUSAL, { status: 403, statusText: "Forbidden" });
   }
 
-  async function follow(request: Request, signal: AbortSignal, hops: number): Promise<Response> {
+  async function follow(request: Request, signal: AbortSignal, hops: number, streamed = false): Promise<Response> {
     const { referrer, referrerPolicy } = request;
-    // Sending uses the body up, and a 307 or 308 needs it again.
-    const spare = request.clone();
-    const response = await send(request, { redirect: "manual", signal, referrer, referrerPolicy });
+    // A 307 or 308 needs the body again. Not `clone`: an unread copy keeps a Node 18 process from exiting.
+    const body = request.body && !streamed ? await request.arrayBuffer() : null;
+    const response = await send(request, { redirect: "manual", body, signal, referrer, referrerPolicy });
     if (response.type === "opaqueredirect") return refuse(new URL(request.url));
     const location = response.headers.get("location");
     if (location === null || !REDIRECTS.includes(response.status)) {
@@ -61,7 +66,7 @@ export function guardFetch(policy: Policy, send: Send, log: Log): Fetch {
     const url = new URL(location, request.url);
     // A Request cannot hold credentials, and its error would quote them.
     url.username = url.password = "";
-    const next = await redirected(spare, response.status, url);
+    const next = redirected(request, body, response.status, url);
     return isAllowed(policy, url, next) ? follow(next, signal, hops + 1) : refuse(url);
   }
 
@@ -75,6 +80,6 @@ export function guardFetch(policy: Policy, send: Send, log: Log): Fetch {
     const { redirect, mode, referrer, referrerPolicy } = request;
     if (redirect !== "follow") return send(request, { signal, referrer, referrerPolicy });
     // A browser insists on following a no-cors request's redirects itself, unseen.
-    return mode === "no-cors" ? refuse(url) : follow(request, signal, 0);
+    return mode === "no-cors" ? refuse(url) : follow(request, signal, 0, isStream(init?.body));
   };
 }

@@ -38,11 +38,13 @@ test("an allowed request arrives as it does without the shim", async (t) => {
   assert.deepEqual(logged, []);
 });
 
-test("a streamed body arrives whole", async (t) => {
+test("a streamed body arrives whole, and cannot follow a 307", async (t) => {
   const { send, one } = await setUp(t);
   const bytes = Buffer.alloc(1 << 20, "abc");
   await send(one.url, { method: "POST", body: new Blob([bytes]).stream(), duplex: "half" });
   assert.ok(one.requests[0].body.equals(bytes));
+  const init = { method: "POST", body: new Blob(["a"]).stream(), duplex: "half" };
+  await assert.rejects(send(`${one.url}/?status=307&to=/end`, init), /streamed body/);
 });
 
 test("a decimal or hex address is judged as the address that is dialled", async (t) => {

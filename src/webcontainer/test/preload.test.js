@@ -80,6 +80,15 @@ test("requests that wait in an agent's queue may still connect", async (t) => {
   assert.deepEqual([results, server.connections], [[SERVED], 3]);
 });
 
+test("a process exits by itself after uploads", async (t) => {
+  const server = await serve(t);
+  const script = `for (const body of ["a", new Blob([Buffer.alloc(1 << 20)]).stream()])
+    fetch("${server.url}", { method: "POST", body, duplex: "half" }).then((response) => response.text())`;
+  const container = await guarded(t, ["127.0.0.1"]);
+  assert.equal((await finished(await container.spawn("node", ["-e", script]))).status, 0);
+  assert.deepEqual(server.requests.map(({ body }) => body.length).sort(), [1, 1 << 20]);
+});
+
 test("unix sockets need no rule", async (t) => {
   assert.deepEqual((await attempt(await guarded(t, []), [["unix"]])).results, [[SERVED, SERVED]]);
 });

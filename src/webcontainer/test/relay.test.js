@@ -53,7 +53,8 @@ async function connect(t, server) {
   const { workdir } = await start(t, server);
   const client = new Client(info);
   const env = { NODE_V8_COVERAGE: process.env.NODE_V8_COVERAGE };
-  await client.connect(new StdioClientTransport({ command: "node", args: [join(workdir, "mcp-server/relay.js")], env }));
+  const args = [join(workdir, "mcp-server/relay.js")];
+  await client.connect(new StdioClientTransport({ command: "node", args, env }));
   return client;
 }
 
@@ -107,7 +108,8 @@ test("piped input is answered in the guarded container, despite a BOM, CRLF and 
 test("a wrong token or a stopped server gives an error that says what to check", async (t) => {
   const server = await mcpServer(t);
   const container = await start(t, server, "wrong-secret");
-  const { replies, output } = await pipe(container, `${initialize}\n${request(undefined, "notifications/initialized")}`);
+  const notification = request(undefined, "notifications/initialized");
+  const { replies, output } = await pipe(container, `${initialize}\n${notification}`);
   assert.deepEqual(replies.map(({ id }) => id), [1]);
   assert.match(replies[0].error.message, /HTTP 401.*token/);
   assert.match(output, /^devs-sandbox: .*HTTP 401/m);

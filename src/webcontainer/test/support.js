@@ -38,11 +38,14 @@ export async function serve(t, { address = "127.0.0.1", tls, handler = answer } 
     await handler(request, response, body);
   });
   await once(server.listen(0, address), "listening");
-  const close = () => server.close().closeAllConnections();
+  const close = () => {
+    server.close();
+    server.closeAllConnections();
+  };
   t.after(close);
   const { port } = server.address();
   const lines = () => seen.requests.map(({ method, url }) => `${method} ${url}`);
-  return Object.assign(seen, { server, address, port, close, lines, url: `http${tls ? "s" : ""}://${address}:${port}` });
+  return Object.assign(seen, { server, port, close, lines, url: `http${tls ? "s" : ""}://${address}:${port}` });
 }
 
 /** WebContainer's `mount` and `spawn` on a real folder and real processes: a live one needs the internet. */
