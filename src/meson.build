@@ -30,7 +30,7 @@ library_settings = {'cpp_args': core_args, 'dependencies': libraries, 'pic': fal
 # Files that use the event loop have a precompiled header of their own.
 core_sources = []
 loop_sources = []
-foreach folder : ['base', 'io', 'policy', 'audit', 'dns', 'proxy', 'init', 'sandbox', 'view', 'session', 'cli', 'presets']
+foreach folder : ['base', 'io', 'policy', 'audit', 'dns', 'proxy', 'init', 'sandbox', 'view', 'session', 'container', 'cli', 'presets']
   subdir(folder)
 endforeach
 core = static_library('core', core_sources, cpp_pch: 'base/precompiled.hpp', kwargs: library_settings)

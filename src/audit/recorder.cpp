@@ -66,10 +66,10 @@ Attempt::Attempt(const Target& target, std::string_view method, std::string_view
 Attempt::Attempt(std::string_view host, Port port, std::string_view method)
     : host(host.substr(0, max_text)), port(port), method(method.substr(0, 32)) {}
 
-void Recorder::lookup_allowed(const HostName& name, bool found) {
+void Recorder::lookup_allowed(const HostName& name, bool is_public) {
     ++counters_.lookups;
     log_.record(Event("dns_allowed").with("host", name.text()));
-    if (found && learning_) remember({name.text(), 0, ""});
+    if (is_public && learning_) remember({name.text(), 0, ""});
 }
 
 void Recorder::lookup_failed(const HostName& name) {
@@ -102,7 +102,13 @@ void Recorder::blocked(const Attempt& attempt, const Blocked& blocked) {
     tally(attempt, blocked, false);
 }
 
+void Recorder::opened(const Target& target) {
+    ++counters_.connections;
+    remember_dial(target);
+}
+
 void Recorder::failed(const Target& target, std::string_view reason) {
+    remember_dial(target);
     log_.record(
         Event("egress_failed").with("host", host_text(target.host)).with("port", target.port).with("reason", reason));
     note(cat(target.text(), " is allowed, but failed: ", reason));
@@ -132,6 +138,17 @@ void Recorder::note(std::string text) {
 
 void Recorder::remember(Contact contact) {
     if (contacts_.size() < max_contacts) contacts_.insert(std::move(contact));
+}
+
+void Recorder::remember_dial(const Target& target) {
+    if (learning_ && dialled_.size() < max_contacts) dialled_.emplace(host_text(target.host), target.port);
+}
+
+std::set<Contact> Recorder::contacts() const {
+    auto reached = contacts_;
+    std::erase_if(reached,
+                  [&](const Contact& each) { return each.port != 0 && !dialled_.contains({each.host, each.port}); });
+    return reached;
 }
 
 void Recorder::tally(const Attempt& attempt, const Blocked& blocked, bool incidental) {

@@ -42,7 +42,7 @@ class Recorder {
 public:
     Recorder(AuditLog& log, bool learning) : log_(log), learning_(learning) {}
 
-    void lookup_allowed(const HostName& name, bool found);
+    void lookup_allowed(const HostName& name, bool is_public);
     void lookup_failed(const HostName& name);
     // A client's second question for one name (IPv6, service records) is `incidental`: no further try.
     void lookup_blocked(std::string_view name, const Blocked& blocked, bool incidental);
@@ -51,13 +51,13 @@ public:
     [[nodiscard]] bool allowed(const Attempt& attempt, const Allowed& allowed);
     void blocked(const Attempt& attempt, const Blocked& blocked);
     void failed(const Target& target, std::string_view reason);
-    void opened() { ++counters_.connections; }
+    void opened(const Target& target);
     void closed(const Target& target, std::uint64_t sent, std::uint64_t received);
     void misdirected(const Target& target, const std::string& secret);
     void note(std::string text);
 
     const Counters& counters() const { return counters_; }
-    const std::set<Contact>& contacts() const { return contacts_; }  // Kept only while learning.
+    std::set<Contact> contacts() const;  // Kept only while learning; none that the address guard refused.
 
     // The messages for the user at exit; none where nothing was refused or went wrong.
     Strings summary() const;
@@ -72,6 +72,7 @@ private:
 
     void tally(const Attempt& attempt, const Blocked& blocked, bool incidental);
     void remember(Contact contact);
+    void remember_dial(const Target& target);
 
     AuditLog& log_;
     bool learning_;
@@ -80,6 +81,7 @@ private:
     bool refusals_overflowed_ = false;
     std::set<std::string> notes_;
     std::set<Contact> contacts_;
+    std::set<std::pair<std::string, Port>> dialled_;
 };
 
 }  // namespace devs

@@ -17,10 +17,10 @@ void probe_sandbox(std::vector<Finding>& findings) {
     try {
         Config config;
         config.files.fresh_home = true;
-        auto planned = plan_view(config, Project(), "", "");
+        auto planned = plan_view(config, Project(), {}, "");
         seal_view(planned, config);
         std::optional<ResourceGroup> group;
-        Sandbox sandbox({planned.view.mounts()});
+        Sandbox sandbox(planned.view.mounts(), false);
         sandbox.await_ready();
         findings.push_back({"cgroup v2, for --memory and --cpus", "", false});
         group.emplace(Limits{1 << 30, 1, std::nullopt}, sandbox.init().pid(), cat("doctor-", ::getpid()));

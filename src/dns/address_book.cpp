@@ -20,9 +20,8 @@ std::vector<HostName> AddressBook::names_of(const Address& address) {
 
 Address AddressBook::synthetic_for(const HostName& name) {
     if (const auto* known = synthetic_.find(name.text())) return *known;
-    constexpr std::uint32_t first = 198U << 24U | 19U << 16U | 1U;  // In 198.18.0.0/15, which no real host has.
     std::string bytes;
-    put_number(bytes, first + issued_++ % synthetic_count, 4);
+    put_number(bytes, first_synthetic_ + issued_++ % synthetic_count, 4);
     const auto address = Address::from_bytes(bytes);
     synthetic_.put(name.text(), address);
     return address;

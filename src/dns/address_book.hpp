@@ -13,6 +13,7 @@ public:
 
     // A made-up address of its own for `name`, which leads nowhere but to the proxy.
     Address synthetic_for(const HostName& name);
+    void use_loopback_addresses() { first_synthetic_ = 127U << 24U | 78U << 16U | 1U; }
 
 private:
     static constexpr std::size_t max_addresses = 65536;
@@ -21,6 +22,7 @@ private:
 
     RecentlyUsed<std::vector<HostName>> names_{max_addresses};
     RecentlyUsed<Address> synthetic_{synthetic_count};
+    std::uint32_t first_synthetic_ = 198U << 24U | 19U << 16U | 1U;  // In 198.18.0.0/15, which no real host has.
     std::uint32_t issued_ = 0;
 };
 

@@ -22,8 +22,8 @@ void send_datagram(int socket, std::string_view reply, const SocketAddress& clie
 }  // namespace
 
 DnsServer::DnsServer(Loop& loop, const SharedPolicy& policy, IsolatedDnsResolver& resolver, Recorder& recorder,
-                     IsProxied is_proxied)
-    : loop_(loop), policy_(policy), resolver_(resolver), recorder_(recorder), is_proxied_(std::move(is_proxied)) {}
+                     IsSynthetic is_synthetic)
+    : loop_(loop), policy_(policy), resolver_(resolver), recorder_(recorder), is_synthetic_(std::move(is_synthetic)) {}
 
 std::optional<std::string> DnsServer::reply_now(const Query& query, std::size_t max_size) {
     if (query.problem != ReplyCode::ok) return build_reply(query, query.problem);
@@ -33,8 +33,8 @@ std::optional<std::string> DnsServer::reply_now(const Query& query, std::size_t 
                                  query.type != RecordType::a);
         return build_reply(query, ReplyCode::no_such_name);
     }
-    if (is_address_type(query.type) && is_proxied_(*name) &&
-        std::holds_alternative<Allowed>(policy_->decide_lookup(*name))) {
+    if (is_address_type(query.type) && std::holds_alternative<Allowed>(policy_->decide_lookup(*name)) &&
+        is_synthetic_(*name)) {
         Answer answer;
         if (query.type == RecordType::a) answer.records.emplace_back(resolver_.book().synthetic_for(*name).bytes());
         return reply_with(query, *name, Resolved{std::make_shared<const Answer>(std::move(answer)), 60}, max_size);
@@ -62,7 +62,10 @@ std::string DnsServer::reply_with(const Query& query, const HostName& name, cons
         return build_reply(query, ReplyCode::server_failure);
     }
     const auto& [answer, ttl] = std::get<Resolved>(resolution);
-    recorder_.lookup_allowed(name, !answer->records.empty());
+    const auto is_public = [&](const std::string& record) {
+        return !is_address_type(query.type) || reach_of(Address::from_bytes(record)) == Reach::internet;
+    };
+    recorder_.lookup_allowed(name, !answer->records.empty() && std::ranges::all_of(answer->records, is_public));
     const auto code = answer->exists ? ReplyCode::ok : ReplyCode::no_such_name;
     if (!is_address_type(query.type)) return build_reply(query, code, answer->records, ttl, max_size);
 

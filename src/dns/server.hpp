@@ -10,11 +10,12 @@ namespace devs {
 // Serves the resolver to the sandbox over UDP and TCP.
 class DnsServer {
 public:
-    // True for a name that we never look up ourselves, because an upstream proxy does.
-    using IsProxied = std::function<bool(const HostName&)>;
+    // Asked about each allowed name. True where its real address is of no use to the client or unknown to us:
+    // in a container, and behind an upstream proxy.
+    using IsSynthetic = std::function<bool(const HostName&)>;
 
     DnsServer(Loop& loop, const SharedPolicy& policy, IsolatedDnsResolver& resolver, Recorder& recorder,
-              IsProxied is_proxied);
+              IsSynthetic is_synthetic);
 
     void serve_udp(Fd socket);
     void serve_tcp(Fd listener);
@@ -33,7 +34,7 @@ private:
     const SharedPolicy& policy_;
     IsolatedDnsResolver& resolver_;
     Recorder& recorder_;
-    IsProxied is_proxied_;
+    IsSynthetic is_synthetic_;
     std::size_t waiting_ = 0;
     std::size_t conversations_ = 0;
 };

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/packet.hpp"
 #include "base/process.hpp"
+#include "io/sockets.hpp"
 
 namespace devs::init {
 
@@ -25,9 +26,9 @@ Fd spawn(int control, const Command& command, Request request, const std::vector
     return std::move(channel.first);
 }
 
-Fd make_socket(int control, int family) {
+Fd make_socket(int control, int family, int type) {
     auto channel = make_packet_pair();
-    const Request request{.kind = Request::Kind::socket, .family = family};
+    const Request request{.kind = Request::Kind::socket, .family = family, .socket_type = type};
     if (!send_value(control, request, std::array{channel.second.get()})) return {};
     channel.second.reset();
     Message reply{Message::Kind::failed, ETIMEDOUT};
@@ -36,6 +37,13 @@ Fd make_socket(int control, int family) {
     if (!descriptors.empty()) return std::move(descriptors[0]);
     errno = reply.value;
     return {};
+}
+
+Fd listen(int control, const Endpoint& endpoint, int type) {
+    const SocketAddress address(endpoint.address.bytes(), endpoint.port);
+    auto socket = make_socket(control, address.family(), type);
+    if (!socket) fail_with(errno, "listen on port ", endpoint.port, " in the sandbox");
+    return bind_socket(address, type, std::move(socket));
 }
 
 void terminate(int control) {

@@ -3,6 +3,7 @@
 
 #include "base/user.hpp"
 #include "init/protocol.hpp"
+#include "policy/address.hpp"
 
 namespace devs::init {
 
@@ -16,7 +17,10 @@ struct Command {
 Fd spawn(int control, const Command& command, Request request, const std::vector<int>& streams);
 
 // None, with errno set, on failure.
-Fd make_socket(int control, int family);
+Fd make_socket(int control, int family, int type);
+
+// A socket bound in the sandbox's network; port 0 for any.
+Fd listen(int control, const Endpoint& endpoint, int type);
 
 void terminate(int control);
 

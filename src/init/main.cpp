@@ -4,6 +4,8 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 
 #include <cerrno>
@@ -15,8 +17,8 @@
 namespace devs::init {
 namespace {
 
-void hand_out_socket(int family, int channel) {
-    const Fd socket(::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+void hand_out_socket(const Request& request, int channel) {
+    const Fd socket(::socket(request.family, request.socket_type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (socket) {
         send_value(channel, Message{Message::Kind::ready}, std::array{socket.get()});
     } else {
@@ -40,6 +42,16 @@ bool reap() {
     return reaped == 0;
 }
 
+// In a container nothing is inherited, so the supervisor is reached through a mounted socket.
+bool call_supervisor(std::string_view path) {
+    sockaddr_un address{.sun_family = AF_UNIX};
+    path.copy(address.sun_path, sizeof address.sun_path - 1);
+    ::syscall(SYS_close_range, control_fd, ~0U, 0);
+    const int socket = ::socket(AF_UNIX, SOCK_SEQPACKET, 0);
+    return ::dup2(socket, control_fd) == control_fd &&
+           ::connect(control_fd, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0;
+}
+
 int serve() {
     sigset_t set;
     sigfillset(&set);
@@ -51,7 +63,7 @@ int serve() {
     if (::getpid() != 1 || signals < 0 || ::prctl(PR_SET_DUMPABLE, 0) != 0 || !send_value(control_fd, Message{})) {
         return 125;
     }
-    std::array<pollfd, 2> events{{{.fd = signals, .events = POLLIN}, {.fd = control_fd, .events = POLLIN}}};
+    std::array<pollfd, 2> events{{{.fd = signals, .events = POLLIN}, {.fd = control_fd, .events = POLLIN | POLLRDHUP}}};
     for (bool terminating = false; reap() || !terminating;) {
         ::poll(events.data(), events.size(), -1);
         signalfd_siginfo ignored{};
@@ -61,13 +73,13 @@ int serve() {
         Request request;
         std::vector<Fd> descriptors;
         if (!receive_value(control_fd, request, &descriptors)) {
-            if ((events[1].revents & POLLHUP) != 0) return 0;
+            if ((events[1].revents & (POLLHUP | POLLRDHUP)) != 0) return 0;
         } else if (request.kind == Request::Kind::terminate) {
             terminating = true;
             ::kill(-1, SIGTERM);
             ::kill(-1, SIGCONT);
         } else if (request.kind == Request::Kind::socket && !descriptors.empty()) {
-            hand_out_socket(request.family, descriptors[0].get());
+            hand_out_socket(request, descriptors[0].get());
         } else if (request.kind == Request::Kind::spawn && !descriptors.empty() && !terminating) {
             start_job(request, std::move(descriptors), signals);
         }
@@ -78,6 +90,7 @@ int serve() {
 }  // namespace
 }  // namespace devs::init
 
-int main() {  // NOLINT(bugprone-exception-escape): init is built without exceptions.
+int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): a failure here should end the sandbox.
+    if (count > 1 && !devs::init::call_supervisor(words[1])) return 125;
     return devs::init::serve();
 }

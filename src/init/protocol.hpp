@@ -20,7 +20,7 @@ struct Request {
         // Descriptors: the job's channel; a file with the folder, the arguments and the variables, each
         // ending in NUL; then the streams that are `passed`.
         spawn,
-        // Descriptor: a channel, on which comes a TCP socket of the sandbox's network.
+        // Descriptor: a channel, on which comes a socket of the sandbox's network.
         socket,
         // SIGTERM to everything. Init exits when nothing is left.
         terminate,
@@ -28,6 +28,7 @@ struct Request {
 
     Kind kind = Kind::spawn;
     int family = 0;
+    int socket_type = 0;
 
     std::uint32_t argument_count = 0;
     std::array<StreamSource, 3> streams{};

@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
+#include <sys/un.h>
 
 #include "base/error.hpp"
 
@@ -19,6 +20,14 @@ SocketAddress::SocketAddress(std::string_view address_bytes, std::uint16_t port)
         std::memcpy(&address.sin6_addr, address_bytes.data(), sizeof address.sin6_addr);
         std::memcpy(&storage_, &address, size = sizeof address);
     }
+}
+
+SocketAddress SocketAddress::in_folder(int folder, const std::string& name) {
+    sockaddr_un named{.sun_family = AF_UNIX};
+    cat("/proc/self/fd/", folder, '/', name).copy(named.sun_path, sizeof named.sun_path - 1);
+    SocketAddress address;
+    std::memcpy(address.get(), &named, address.size = sizeof named);
+    return address;
 }
 
 SocketAddress SocketAddress::local_end_of(int socket) {
@@ -57,6 +66,21 @@ Fd bind_socket(const SocketAddress& address, int type, Fd socket) {
     check(::bind(socket.get(), address.get(), address.size), "listen on port ", address.port());
     if (type == SOCK_STREAM) check(::listen(socket.get(), 4096), "listen on port ", address.port());
     return socket;
+}
+
+Fd listen_in_folder(int folder, const std::string& name) {
+    Fd socket(check(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "make a socket"));
+    const auto address = SocketAddress::in_folder(folder, name);
+    check(::bind(socket.get(), address.get(), address.size), "make the socket ", name);
+    check(::listen(socket.get(), 1024), "listen on ", name);
+    return socket;
+}
+
+ucred peer_of(int unix_socket) {
+    ucred peer{.uid = static_cast<uid_t>(-1)};
+    socklen_t size = sizeof peer;
+    ::getsockopt(unix_socket, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    return peer;
 }
 
 void set_reset_on_close(int socket, bool on) {

@@ -3,6 +3,7 @@
 
 #include <sys/socket.h>
 
+#include <cerrno>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,8 @@ public:
     SocketAddress() = default;
     SocketAddress(std::string_view address_bytes, std::uint16_t port);  // 4 bytes or 16.
 
+    // By way of the folder's descriptor, since a socket's path may have only 107 characters.
+    static SocketAddress in_folder(int folder, const std::string& name);
     static SocketAddress local_end_of(int socket);
     // Where the client meant to go before nftables redirected it.
     static SocketAddress original_destination_of(int socket);
@@ -39,6 +42,14 @@ int set_option(int socket, int level, int name, const Value& value) {
 // Non-blocking, and listening if `type` is SOCK_STREAM. `[::]` takes both families.
 // `socket` is one to use in place of a new one, such as one of another network namespace.
 Fd bind_socket(const SocketAddress& address, int type, Fd socket = {});
+
+// Whether a failure to bind a loopback address says no more than that IPv6 is turned off.
+inline bool lacks_ipv6(bool ipv4, int error) {
+    return !ipv4 && (error == EADDRNOTAVAIL || error == EAFNOSUPPORT);
+}
+
+Fd listen_in_folder(int folder, const std::string& name);  // SOCK_SEQPACKET.
+ucred peer_of(int unix_socket);
 
 // While this is on, a close, or our death, reaches the peer as a reset and not as a clean end of file.
 void set_reset_on_close(int socket, bool on);

@@ -79,6 +79,7 @@ public:
     std::optional<Blocked> denial(const Host& host, Port port) const;
 
     const std::vector<Rule>& allow_rules() const { return allow_.all(); }
+    std::vector<const Rule*> allow_rules_for(const Host& host) const { return allow_.for_host(host); }
     const std::vector<Rule>& deny_rules() const { return deny_.all(); }
     std::vector<const Rule*> inspecting_rules() const;
     std::string digest() const;

@@ -31,7 +31,7 @@ Task<> Connection::dial(Target target, bool plain_http, std::optional<Address> p
         auto dialled = co_await context.dialler.dial(target, plain_http, preferred);
         upstream = std::move(dialled.stream);
         route = std::move(dialled.route);
-        context.recorder.opened();
+        context.recorder.opened(route->target);
     } catch (...) {
         dialling_ = false;
         throw;

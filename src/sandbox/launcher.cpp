@@ -20,19 +20,18 @@
 namespace devs {
 namespace {
 
-constexpr std::size_t max_local_listeners = 200;
-
 // The child's packets start with one of these. Init's first, its `ready`, starts with a zero.
 constexpr char handover_mark = 'H';
 constexpr char failure_mark = 'F';
 
 void hand_over(int control, const Listeners& listeners, int generated) {
-    std::vector descriptors{generated, listeners.dns_udp.get(), listeners.dns_tcp.get(), listeners.explicit_proxy.get(),
-                            listeners.redirected.get()};
-    for (const auto& each : listeners.local) descriptors.push_back(each.get());
-    for (const auto& each : listeners.held) descriptors.push_back(each.get());
-    const std::array mark{handover_mark, static_cast<char>(listeners.local.size())};
-    if (!send_packet(control, {mark.data(), mark.size()}, descriptors)) fail_with(errno, "pass the listeners out");
+    const std::array descriptors{generated,
+                                 listeners.dns_udp.get(),
+                                 listeners.dns_tcp.get(),
+                                 listeners.explicit_proxy.get(),
+                                 listeners.redirected.get(),
+                                 listeners.held.get()};
+    if (!send_value(control, handover_mark, descriptors)) fail_with(errno, "pass the listeners out");
 }
 
 Paths sockets_in(const Mounts& mounts) {
@@ -53,27 +52,26 @@ void close_descriptors(int control) {
 }
 
 // Order matters: the network and the mounts need the capabilities that are given up after them.
-[[noreturn]] void become_init(const SandboxPlan& plan, int control, uid_t user, gid_t group) {
+[[noreturn]] void become_init(const Mounts& mounts, bool nested, int control, uid_t user, gid_t group) {
     check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the sandbox to its supervisor");
     check(::setsid(), "leave the caller's session");
     needing(Feature::user_namespaces, [&] { map_identity(user, group); });
     const auto program_path = program_folder() / "devs-sandbox-init";
     const Fd program(check(::fcntl(open_file(program_path, O_PATH).get(), F_DUPFD_CLOEXEC, 10), "open ", program_path));
 
-    auto network = std::async(std::launch::async, [&] {
-        return needing(Feature::network, [&] { return set_up_network(plan.local_listeners); });
-    });
+    auto network =
+        std::async(std::launch::async, [&] { return needing(Feature::network, [&] { return set_up_network(); }); });
     const auto built = needing(Feature::mounts, [&] {
         check(::sethostname(sandbox_host_name.data(), sandbox_host_name.size()), "set the host name");
-        return build_root(plan.mounts);
+        return build_root(mounts);
     });
-    const auto filter = SyscallFilter::for_command(plan.nested);
+    const auto filter = SyscallFilter::for_command(nested);
     hand_over(control, network.get(), built.generated.get());
 
     needing(Feature::mounts, [&] { enter_root(built.root.get()); });
     needing(Feature::privileges, drop_privileges);
     // Landlock forbids mounting, which is what `--nested` is for. The sockets are still masked.
-    if (!plan.nested) restrict_sockets(sockets_in(plan.mounts));
+    if (!nested) restrict_sockets(sockets_in(mounts));
     close_descriptors(control);
     needing(Feature::seccomp, [&] { filter.install(); });
 
@@ -84,15 +82,14 @@ void close_descriptors(int control) {
     fail_with(errno, "start ", program_path);
 }
 
-Child start_child(const SandboxPlan& plan, FdPair& control) {
-    if (plan.local_listeners.size() > max_local_listeners) fail("at most 100 of the host's ports can be opened");
-    if (plan.nested && ::getuid() == 0) {
+Child start_child(const Mounts& mounts, bool nested, FdPair& control) {
+    if (nested && ::getuid() == 0) {
         fail("--nested is not for root, who could then mount the kernel's settings writable; run as another user");
     }
     return start_in_namespaces([&, user = ::geteuid(), group = ::getegid()] {
         control.first.reset();
         try {
-            become_init(plan, control.second.get(), user, group);
+            become_init(mounts, nested, control.second.get(), user, group);
         } catch (const std::exception& error) {
             send_packet(control.second.get(), cat(failure_mark, error.what()).substr(0, 4096));
         }
@@ -107,10 +104,10 @@ Child start_in_namespaces(const std::function<int()>& body) {
     return needing(Feature::user_namespaces, [&] { return Child(namespaces, body); });
 }
 
-Sandbox::Sandbox(const SandboxPlan& plan) : Sandbox(plan, make_packet_pair()) {}
+Sandbox::Sandbox(const Mounts& mounts, bool nested) : Sandbox(mounts, nested, make_packet_pair()) {}
 
-Sandbox::Sandbox(const SandboxPlan& plan, FdPair control)
-    : init_(start_child(plan, control)), control_(std::move(control.first)) {}
+Sandbox::Sandbox(const Mounts& mounts, bool nested, FdPair control)
+    : init_(start_child(mounts, nested, control)), control_(std::move(control.first)) {}
 
 Listeners Sandbox::await_ready() {
     Listeners listeners;
@@ -123,13 +120,10 @@ Listeners Sandbox::await_ready() {
         if (packet[0] != handover_mark) return listeners;
 
         auto next = passed.begin();
-        for (auto* each :
-             {&generated_, &listeners.dns_udp, &listeners.dns_tcp, &listeners.explicit_proxy, &listeners.redirected}) {
+        for (auto* each : {&generated_, &listeners.dns_udp, &listeners.dns_tcp, &listeners.explicit_proxy,
+                           &listeners.redirected, &listeners.held}) {
             *each = std::move(*next++);
         }
-        const auto held = next + static_cast<unsigned char>(packet[1]);
-        std::move(next, held, std::back_inserter(listeners.local));
-        std::move(held, passed.end(), std::back_inserter(listeners.held));
     }
 }
 

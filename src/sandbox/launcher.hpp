@@ -10,26 +10,21 @@ namespace devs {
 
 constexpr std::string_view sandbox_host_name = "devs-sandbox";
 
-struct SandboxPlan {
-    Mounts mounts;
-    std::vector<Endpoint> local_listeners;
-    bool nested = false;
-};
-
 class Sandbox {
 public:
     // Returns while the child is still at work. No other thread may exist yet.
-    explicit Sandbox(const SandboxPlan& plan);
+    Sandbox(const Mounts& mounts, bool nested);
 
     // Waits until init is ready; throws with the cause and the fix where it is not.
     Listeners await_ready();
 
     Child& init() { return init_; }
+    const Child& init() const { return init_; }
     int control() const { return control_.get(); }
     int generated() const { return generated_.get(); }  // A writable handle on `generated_folder`.
 
 private:
-    Sandbox(const SandboxPlan& plan, FdPair control);
+    Sandbox(const Mounts& mounts, bool nested, FdPair control);
 
     Child init_;
     Fd control_;

@@ -14,6 +14,11 @@
 namespace devs {
 namespace {
 
+ino_t inode_of(const Path& path) {
+    const auto status = status_of(path);
+    return status ? status->st_ino : 0;
+}
+
 bool is_mount_point(int place) {
     struct statx status{};
     check(::statx(place, "", AT_EMPTY_PATH, 0, &status), "look at a mount point");
@@ -40,6 +45,7 @@ MaskKeeper::MaskKeeper(const Mounts& mounts) : signals_(take_signals({SIGIO})) {
         const auto* above = mount_above(mounts, target);
         if (!mount.keep || above == nullptr || !above->second.shows_host()) continue;
         masks_[target] = {.kind = mount.kind, .name = mount.name};
+        covered_[target] = inode_of(target);
         auto& folder = folders_[target.parent_path()];
         if (folder) continue;
         folder = Fd(::open(target.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -47,10 +53,21 @@ MaskKeeper::MaskKeeper(const Mounts& mounts) : signals_(take_signals({SIGIO})) {
     }
 }
 
-void MaskKeeper::restore(const Child& init) {
+void MaskKeeper::take_events() {
     signalfd_siginfo ignored{};
     while (::read(signals_.get(), &ignored, sizeof ignored) > 0) continue;
+}
 
+std::optional<Path> MaskKeeper::find_replaced() {
+    take_events();
+    for (const auto& [target, inode] : covered_) {
+        if (const auto now = inode_of(target); now != 0 && now != inode) return target;
+    }
+    return std::nullopt;
+}
+
+void MaskKeeper::restore(const Child& init) {
+    take_events();
     // A busy project signals all the time, so the sandbox is entered only where a mask is seen to be gone.
     const Fd root(::open(cat("/proc/", init.pid(), "/root").c_str(), O_PATH | O_CLOEXEC));
     const auto is_lost = [&](const auto& mask) {

@@ -18,7 +18,13 @@ public:
     // Throws where a mask cannot be put back.
     void restore(const Child& init);
 
+    // For a sandbox that we cannot enter: a masked path that is no longer the file it was.
+    std::optional<Path> find_replaced();
+
 private:
+    void take_events();
+
+    std::map<Path, ino_t> covered_;
     Fd signals_;
     std::map<Path, Fd> folders_;
     Mounts masks_;

@@ -5,6 +5,7 @@ core_sources += files(
   'link.cpp',
   'mask_keeper.cpp',
   'mount_calls.cpp',
+  'mount_points.cpp',
   'network.cpp',
   'privileges.cpp',
   'probes.cpp',

@@ -23,30 +23,26 @@ void tune(const Path& setting, std::string_view value) {
 
 }  // namespace
 
-Listeners set_up_network(const std::vector<Endpoint>& local) {
+Listeners set_up_network() {
     const bool ipv6 = read_if_present(settings / "ipv6/conf/default/disable_ipv6") == "0\n";
     const auto bind_any = [&](Port port, int type) {
         return bind_socket({std::string(ipv6 ? 16 : 4, '\0'), port}, type);
     };
     Listeners listeners;
 
-    // The command's last bytes are still in its sockets when it is gone, and need their namespace.
-    const int sandbox_namespace = listeners.held.emplace_back(open_file("/proc/thread-self/ns/net", O_RDONLY)).get();
+    listeners.held = open_file("/proc/thread-self/ns/net", O_RDONLY);
     Links sandbox;
     sandbox.raise_loopback();
     tune("ipv4/tcp_max_tw_buckets", "0");  // Else the ports run out at 7,000 connections a second.
     tune("ipv4/ip_unprivileged_port_start", "0");
     tune("ipv4/tcp_congestion_control", "reno");
-    for (const auto& [address, port] : local) {
-        if (ipv6 || address.is_ipv4()) listeners.local.push_back(bind_socket({address.bytes(), port}, SOCK_STREAM));
-    }
 
     check(::unshare(CLONE_NEWNET), "create the gateway's network namespace");
     tune("ipv4/tcp_max_tw_buckets", "0");
     tune("ipv4/icmp_ratemask", "0");  // Each refused datagram is answered at once, so QUIC falls back.
     tune("ipv6/icmp/ratemask", "\n");
     needing(Feature::nftables, load_firewall);
-    Links().add_gateway_end(sandbox_namespace, ipv6);
+    Links().add_gateway_end(listeners.held.get(), ipv6);
     sandbox.configure_sandbox_end(ipv6);
 
     listeners.dns_udp = bind_any(dns_port, SOCK_DGRAM);

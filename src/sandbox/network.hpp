@@ -2,8 +2,6 @@
 // The only things there are our listeners, so a dead supervisor or a wrong rule means no network.
 #pragma once
 
-#include <vector>
-
 #include "base/fd.hpp"
 #include "policy/address.hpp"
 
@@ -18,12 +16,11 @@ struct Listeners {
     Fd dns_udp;
     Fd dns_tcp;
     Fd explicit_proxy;
-    Fd redirected;
-    std::vector<Fd> local;  // On the sandbox's own loopback.
-    std::vector<Fd> held;   // Kept open until the run's end.
+    Fd redirected;  // None in a container.
+    Fd held;        // The command's last bytes are still in its sockets when it is gone, and need their namespace.
 };
 
 // Call it on a thread of its own in the sandbox's namespace: that thread moves to the gateway's.
-Listeners set_up_network(const std::vector<Endpoint>& local);
+Listeners set_up_network();
 
 }  // namespace devs

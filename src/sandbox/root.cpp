@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
-#include "base/digest.hpp"
 #include "base/error.hpp"
 #include "sandbox/mount_calls.hpp"
+#include "sandbox/mount_points.hpp"
 
 namespace devs {
 namespace {
@@ -114,55 +114,10 @@ private:
         return above == nullptr || (!above->second.shows_host() && above->second.kind != Kind::proc);
     }
 
-    // A private home holds whatever the last command left. A symlink there is removed; anything else is kept aside.
-    static void clear_the_way(int folder, const Path& name, const Path& target) {
-        struct stat status{};
-        if (::fstatat(folder, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) return;
-        if (::unlinkat(folder, name.c_str(), AT_REMOVEDIR) == 0) return;
-        if ((S_ISLNK(status.st_mode) || status.st_size == 0) && ::unlinkat(folder, name.c_str(), 0) == 0) return;
-        const auto aside = cat(name, ".displaced-", to_hex(random_bytes(4)));
-        check(::renameat(folder, name.c_str(), folder, aside.c_str()), "make room for ", target);
-    }
-
-    static Fd make_entry(int folder, const Path& name, bool as_folder, const Path& target) {
-        const auto fits = [&](const Fd& entry) {
-            struct stat status{};
-            return entry && ::fstat(entry.get(), &status) == 0 &&
-                   (as_folder ? S_ISDIR(status.st_mode) : S_ISREG(status.st_mode));
-        };
-        auto entry = open_without_symlinks(folder, name);
-        if (fits(entry)) return entry;
-        if (entry) clear_the_way(folder, name, target);
-        // Another sandbox with the same home may be doing the same.
-        const int made = as_folder ? ::mkdirat(folder, name.c_str(), 0755) : ::mknodat(folder, name.c_str(), 0600, 0);
-        if (made != 0 && errno != EEXIST) fail_with(errno, "make a mount point for ", target);
-        entry = open_without_symlinks(folder, name);
-        if (!fits(entry)) fail_with(EBUSY, "make a mount point for ", target);
-        return entry;
-    }
-
-    Fd make_parent(const Path& target) {
-        auto folder = open_without_symlinks(root_.get(), target.parent_path().relative_path());
-        if (folder && is_folder_fd(folder.get())) return folder;
-        const auto parent = target.parent_path();
-        return make_entry(make_parent(parent).get(), parent.filename(), true, target);
-    }
-
-    void place_symlink(const Path& target, const Path& destination) {
-        const auto folder = make_parent(target);
-        const auto name = target.filename();
-        std::string present(destination.native().size() + 1, '\0');
-        present.resize(std::max(0L, ::readlinkat(folder.get(), name.c_str(), present.data(), present.size())));
-        if (present == destination.native()) return;
-        clear_the_way(folder.get(), name, target);
-        if (::symlinkat(destination.c_str(), folder.get(), name.c_str()) != 0 && errno != EEXIST) {
-            fail_with(errno, "link ", target);
-        }
-    }
-
     void place(const Path& target, const Mount& mount) {
         const bool ours = is_ours(target);
-        if (mount.kind == Kind::symlink) return ours ? place_symlink(target, mount.source) : void();
+        if (mount.kind == Kind::symlink)
+            return ours ? make_symlink(root_.get(), target.relative_path(), mount.source) : void();
         if (mount.kind == Kind::file && target == generated_folder / mount.name) return void(new_file(target, mount));
         // Nothing is ever created among the host's files.
         Fd point;
@@ -174,7 +129,7 @@ private:
         }
         auto tree = make_tree(target, mount);
         if (!tree) return;
-        if (ours) point = make_entry(make_parent(target).get(), target.filename(), is_folder_fd(tree.get()), target);
+        if (ours) point = make_mount_point(root_.get(), target.relative_path(), is_folder_fd(tree.get()));
         attach(tree.get(), point.get(), target);
         if (mount.kind == Kind::frame) frames_.push_back(std::move(tree));
     }

@@ -37,9 +37,9 @@ std::string fingerprint(const Strings& command) {
 std::string run_offline(const Strings& arguments) {
     Config config;
     config.files.fresh_home = true;
-    auto planned = plan_view(config, Project(), "nameserver 127.0.0.1\n", Npmrc::of_user().harmless_lines());
+    auto planned = plan_view(config, Project(), {Address::loopback(true)}, Npmrc::of_user().harmless_lines());
     seal_view(planned, config);
-    Sandbox sandbox({planned.view.mounts()});
+    Sandbox sandbox(planned.view.mounts(), false);
     sandbox.await_ready();  // The listeners close here, so any connection is refused at once.
 
     auto output = make_pipe();

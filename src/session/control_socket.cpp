@@ -3,41 +3,14 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-
-#include <array>
 
 #include "base/error.hpp"
 #include "base/packet.hpp"
 #include "base/user.hpp"
+#include "io/sockets.hpp"
 
 namespace devs {
 namespace {
-
-// By way of the folder's descriptor, since a socket's path may have only 107 characters.
-class SocketPath {
-public:
-    explicit SocketPath(const std::string& name) : folder_(::open(runtime_folder().c_str(), O_PATH | O_CLOEXEC)) {
-        cat("/proc/self/fd/", folder_.get(), '/', name, ".sock").copy(address_.sun_path, sizeof address_.sun_path - 1);
-    }
-    const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address_); }
-
-private:
-    Fd folder_;
-    sockaddr_un address_{.sun_family = AF_UNIX};
-};
-
-Fd new_socket(int flags) {
-    return Fd(check(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0), "make a socket"));
-}
-
-ucred credentials_of(int peer) {
-    ucred credentials{.uid = static_cast<uid_t>(-1)};
-    socklen_t size = sizeof credentials;
-    ::getsockopt(peer, SOL_SOCKET, SO_PEERCRED, &credentials, &size);
-    return credentials;
-}
 
 // How many PID namespaces deep a process is; 0 where it is gone.
 std::size_t depth_of(const std::string& process) {
@@ -98,9 +71,7 @@ ControlListener::~ControlListener() {
 }
 
 void ControlListener::listen() {
-    socket_ = new_socket(SOCK_NONBLOCK);
-    check(::bind(fd(), SocketPath(name_).get(), sizeof(sockaddr_un)), "make the control socket in ", runtime_folder());
-    check(::listen(fd(), 1024), "listen on the control socket");
+    socket_ = listen_in_folder(open_file(runtime_folder(), O_PATH).get(), name_ + ".sock");
 }
 
 void ControlListener::stop_listening() {
@@ -111,7 +82,7 @@ void ControlListener::stop_listening() {
 std::optional<ControlListener::Call> ControlListener::accept() const {
     static const auto own_depth = depth_of("self");
     Call call{Fd(::accept4(fd(), nullptr, nullptr, SOCK_CLOEXEC))};
-    const auto peer = credentials_of(call.peer.get());
+    const auto peer = peer_of(call.peer.get());
     // No sandbox sees this socket. Should one get at it all the same, its PID namespace gives it away.
     if (peer.uid != ::geteuid() || depth_of(cat(peer.pid)) != own_depth) return std::nullopt;
     std::vector<Fd> ignored;
@@ -127,8 +98,10 @@ void reply(int peer, bool succeeded, const Strings& words, const std::vector<int
 }
 
 Reply call_session(const std::string& name, const Strings& words, Duration patience) {
-    const auto peer = new_socket(0);
-    if (::connect(peer.get(), SocketPath(name).get(), sizeof(sockaddr_un)) != 0) {
+    const Fd peer(check(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), "make a socket"));
+    const Fd folder(::open(runtime_folder().c_str(), O_PATH | O_CLOEXEC));
+    const auto address = SocketAddress::in_folder(folder.get(), name + ".sock");
+    if (::connect(peer.get(), address.get(), address.size) != 0) {
         if (errno != ENOENT && errno != ECONNREFUSED) fail_with(errno, "reach the session ", name);
         const auto hint = suggestion(name, session_names());
         const bool is_other = !hint.empty() && !contains(hint, in_quotes(name));
@@ -136,7 +109,7 @@ Reply call_session(const std::string& name, const Strings& words, Duration patie
                         is_other ? hint : cat("; `devs-sandbox start ", name, "` starts one")),
                     ESRCH);
     }
-    const auto owner = credentials_of(peer.get());
+    const auto owner = peer_of(peer.get());
     if (owner.uid != ::geteuid()) fail("the session ", name, " belongs to another user");
     Reply reply{.pid = owner.pid};
     send_words(peer.get(), true, words, {});

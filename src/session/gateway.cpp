@@ -10,10 +10,14 @@
 
 #include "dns/server.hpp"
 #include "init/client.hpp"
+#include "policy/network_policy.hpp"
 #include "proxy/egress_proxy.hpp"
+#include "session/loopback_doors.hpp"
 
 namespace devs {
 namespace {
+
+constexpr std::size_t max_doors = 4096;
 
 // Each connection takes two descriptors; the rest are for lookups and our own files.
 std::size_t raise_descriptor_limit() {
@@ -56,13 +60,40 @@ struct Gateway::State {
     std::unique_ptr<TlsTrust> trust;
     IsolatedDnsResolver resolver{loop, settings.policy, settings.dns};
     DnsServer dns{loop, settings.policy, resolver, recorder,
-                  [this](const HostName& name) { return settings.proxies.for_target({name, 443}, false) != nullptr; }};
+                  [this](const HostName& name) { return is_synthetic(name); }};
     Dialler dialler{loop, settings.policy, resolver, settings.proxies};
     EgressProxy proxy{{loop, settings.policy, resolver.book(), dialler, recorder, secrets, authority, trust},
                       raise_descriptor_limit()};
     std::optional<Alarm> flush;
-    std::vector<Fd> held;
+    Fd held;
+    int init_control = -1;
+    bool has_only_loopback = false;
+    std::set<std::pair<Address, Port>> doors;
     std::thread thread;
+
+    // Makes that place on the sandbox's loopback lead to the proxy.
+    void open_door(const Endpoint& door) {
+        if (doors.contains({door.address, door.port})) return;
+        if (doors.size() == max_doors) fail("at most ", max_doors, " ports can be opened on the sandbox's loopback");
+        try {
+            proxy.serve_local(init::listen(init_control, door, SOCK_STREAM));
+        } catch (const Error& error) {
+            if (!lacks_ipv6(door.address.is_ipv4(), error.code())) throw;
+        }
+        doors.emplace(door.address, door.port);
+    }
+
+    bool is_synthetic(const HostName& name) {
+        if (!has_only_loopback) return settings.proxies.for_target({name, 443}, false) != nullptr;
+        for (const auto port : ports_for(*settings.policy, name)) {
+            try {
+                open_door({resolver.book().synthetic_for(name), port});
+            } catch (const Error& error) {
+                recorder.note(cat(name.text(), " is reachable only through $DEVS_SANDBOX_PROXY: ", error.what()));
+            }
+        }
+        return true;
+    }
 };
 
 Gateway::Gateway(Settings settings, AuditLog& log) : state_(std::make_unique<State>(std::move(settings), log)) {
@@ -82,22 +113,26 @@ Gateway::~Gateway() {
     if (state_->thread.joinable()) state_->thread.join();
 }
 
-void Gateway::serve(Listeners listeners) {
+void Gateway::serve(Listeners listeners, int init_control) {
+    state_->init_control = init_control;
     state_->dns.serve_udp(std::move(listeners.dns_udp));
     state_->dns.serve_tcp(std::move(listeners.dns_tcp));
     state_->proxy.serve_explicit(std::move(listeners.explicit_proxy));
-    state_->proxy.serve_redirected(std::move(listeners.redirected));
-    for (auto& listener : listeners.local) listen_locally(std::move(listener));
     state_->held = std::move(listeners.held);
+    state_->has_only_loopback = !listeners.redirected;
+    if (listeners.redirected) {
+        state_->proxy.serve_redirected(std::move(listeners.redirected));
+    } else {
+        state_->resolver.book().use_loopback_addresses();
+    }
+    set_policy(state_->settings.policy);
 }
 
-void Gateway::listen_locally(Fd listener) {
-    state_->proxy.serve_local(std::move(listener));
-}
-
-void Gateway::publish(Fd listener, Port port, int init_control) {
-    state_->proxy.publish(std::move(listener), port,
-                          [=](int family) { return init::make_socket(init_control, family); });
+void Gateway::publish(Fd listener, Port port) {
+    const auto make_socket = [this](int family) {
+        return init::make_socket(state_->init_control, family, SOCK_STREAM);
+    };
+    state_->proxy.publish(std::move(listener), port, make_socket);
 }
 
 void Gateway::watch(int fd, std::function<void()> when_readable) {
@@ -123,6 +158,7 @@ void Gateway::call(const std::function<void()>& work) {
 }
 
 void Gateway::set_policy(SharedPolicy policy) {
+    for (const auto& door : loopback_endpoints(*policy)) state_->open_door(door);
     state_->settings.policy = std::move(policy);
     state_->proxy.cut_refused_connections();
 }

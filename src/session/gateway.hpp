@@ -26,15 +26,15 @@ public:
     ~Gateway();
 
     // These come before `start`.
-    void serve(Listeners listeners);
-    void publish(Fd listener, Port port, int init_control);
+    void serve(Listeners listeners, int init_control);
+    void publish(Fd listener, Port port);
     void watch(int fd, std::function<void()> when_readable);
     void start();
 
     // Runs `work` on the network thread and waits for it. The members below belong to that thread.
     void call(const std::function<void()>& work);
-    void set_policy(SharedPolicy policy);  // And cuts the connections that it refuses.
-    void listen_locally(Fd listener);
+    // Opens the loopback ports that it names, or throws; then cuts the connections that it refuses.
+    void set_policy(SharedPolicy policy);
     Recorder& recorder();
     Counters counters() const;
     std::unique_ptr<TlsAuthority>& authority();

@@ -1,10 +1,8 @@
 #include "session/session.hpp"
 
-#include <fcntl.h>
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "audit/log_folder.hpp"
 #include "base/digest.hpp"
@@ -14,20 +12,10 @@
 #include "policy/network_policy.hpp"
 #include "policy/options.hpp"
 #include "sandbox/syscall_filter.hpp"
+#include "session/loopback_doors.hpp"
 #include "view/environment.hpp"
 
 namespace devs {
-namespace {
-
-constexpr std::uint64_t own_processes = 2;  // Init, and the leader of the command's session.
-
-// A client should hear our SERVFAIL before it gives up by itself.
-std::string resolv_conf(const DnsConfig& dns) {
-    return cat("nameserver ", gateway_ipv4, "\noptions timeout:", std::min<long>(dns.timeout.count() / 1000 + 2, 30),
-               '\n');
-}
-
-}  // namespace
 
 std::string memory_kill_message() {
     return "a process was killed for running out of memory; --memory sets the limit";
@@ -35,15 +23,16 @@ std::string memory_kill_message() {
 
 // Everything that can be wrong with the user's input is found before the clone. After it, the
 // supervisor's own preparations overlap the child's.
-Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mounts)
+Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mounts, std::unique_ptr<Enclosure> enclosure)
     : invocation_(std::move(invocation)),
       loaded_(std::move(loaded)),
       id_(random_uuid()),
       started_ms_(now_ms()),
       credentials_(loaded_.config),
       policy_(make_policy(loaded_.config, credentials_.hosts, invocation_.learning)),
-      planned_(plan_view(loaded_.config, loaded_.project, resolv_conf(loaded_.config.dns), credentials_.npmrc)),
-      local_endpoints_(loopback_endpoints(*policy_)) {
+      enclosure_(std::move(enclosure)),
+      planned_(
+          plan_view(loaded_.config, loaded_.project, enclosure_->surroundings(loaded_.config), credentials_.npmrc)) {
     const auto& config = loaded_.config;
     const bool is_named = !invocation_.session_name.empty();
     const bool can_dial = is_named || invocation_.learning || !policy_->allow_rules().empty();
@@ -51,7 +40,6 @@ Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mount
     auto published = bind_published_ports();
     open_audit_log();
     credentials_.disguise(planned_.variables);
-    planned_.variables["DEVS_SANDBOX_PROXY"] = cat("http://", gateway_ipv4, ':', explicit_proxy_port);
     // A named session may get its first request rule later.
     if (is_named || !policy_->inspecting_rules().empty()) trust_files_.emplace(planned_);
     for (const auto& [target, mount] : extra_mounts) planned_.view.put(target, mount);
@@ -63,8 +51,7 @@ Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mount
     }
 
     const auto& mounts = planned_.view.mounts();
-    masks_.emplace(mounts);
-    sandbox_.emplace(SandboxPlan{mounts, local_endpoints_, config.nested});
+    enclosure_->start(planned_, config, id_);
 
     gateway_.emplace(
         Gateway::Settings{policy_, config.dns, std::move(proxies), credentials_.secrets, invocation_.learning}, *log_);
@@ -78,16 +65,16 @@ Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mount
         .with("project", loaded_.project.root.native());
     if (!invocation_.command.empty()) started.with("command", Path(invocation_.command[0]).filename().native());
 
-    gateway_->serve(sandbox_->await_ready());
-    apply_limits();
-    if (trust_files_) trust_files_->write(sandbox_->generated(), authority);
-    changes_->note_home(
-        Fd(::open(cat("/proc/", sandbox_->init().pid(), "/root", planned_.home).c_str(), O_PATH | O_CLOEXEC)));
+    auto listeners = enclosure_->await_ready();
+    if (!listeners.redirected && needs_proxy_variables(*policy_)) set_proxy_variables();
+    gateway_->serve(std::move(listeners), control());
+    if (trust_files_) trust_files_->write(enclosure_->generated(), authority);
+    changes_->note_home(enclosure_->open_home());
     if (!log_->record_unfolded(started)) {
         fail("cannot write the audit log: ", log_->failure(), "; make room, or name another with --audit-log");
     }
-    for (auto& [listener, port] : published) gateway_->publish(std::move(listener), port, control());
-    gateway_->watch(masks_->events(), [this] { keep_masks(); });
+    for (auto& [listener, port] : published) gateway_->publish(std::move(listener), port);
+    gateway_->watch(enclosure_->mask_events(), [this] { keep_masks(); });
 
     const rlimit no_core_dump{0, 0};  // It would hold the secrets and the CA's key.
     check(::setrlimit(RLIMIT_CORE, &no_core_dump), "turn off core dumps");
@@ -113,32 +100,25 @@ std::vector<std::pair<Fd, Port>> Session::bind_published_ports() const {
     for (const auto& [host, inside] : loaded_.config.publish) {
         for (const bool ipv4 : {true, false}) {
             const Endpoint outside{Address::loopback(ipv4), host};
-            if (std::ranges::count(local_endpoints_, Endpoint{outside.address, inside}) != 0) {
+            if (std::ranges::count(loopback_endpoints(*policy_), Endpoint{outside.address, inside}) != 0) {
                 fail("port ", inside, " cannot both lead to the host and be published; choose one");
             }
             try {
                 listeners.emplace_back(bind_socket({outside.address.bytes(), host}, SOCK_STREAM), inside);
             } catch (const Error& error) {
-                const bool lacks_ipv6 = !ipv4 && (error.code() == EADDRNOTAVAIL || error.code() == EAFNOSUPPORT);
-                if (!lacks_ipv6) fail("--publish: ", error.what(), "; choose another with --publish HOSTPORT:", inside);
+                if (lacks_ipv6(ipv4, error.code())) continue;
+                fail("--publish: ", error.what(), "; choose another with --publish HOSTPORT:", inside);
             }
         }
     }
     return listeners;
 }
 
-void Session::apply_limits() {
-    const auto& config = loaded_.config;
-    if (!config.memory && !config.cpus && !config.pids) return;
-    const auto pids = config.pids ? std::optional(*config.pids + own_processes) : std::nullopt;
-    group_.emplace(Limits{config.memory, config.cpus, pids}, sandbox_->init().pid(), id_);
-    if (!pids || group_->limits_pids()) return;
-    // The kernel counts this limit for each user namespace, but never applies it to root.
-    if (::getuid() == 0) fail("--pids as root needs cgroup v2 with the pids controller; or run as another user");
-    rlimit limit{};
-    check(::getrlimit(RLIMIT_NPROC, &limit), "limit the number of processes");
-    limit.rlim_cur = limit.rlim_max = std::min<rlim_t>(limit.rlim_max, *pids);
-    check(::prlimit(sandbox_->init().pid(), RLIMIT_NPROC, &limit, nullptr), "limit the number of processes");
+void Session::set_proxy_variables() {
+    auto& variables = planned_.variables;
+    for (const char* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"})
+        variables.try_emplace(name, variables["DEVS_SANDBOX_PROXY"]);
+    for (const char* name : {"no_proxy", "NO_PROXY"}) variables.try_emplace(name, "localhost,127.0.0.1,::1");
 }
 
 // Returns the CA's certificate; nothing, and no TLS work is done, while no host is inspected.
@@ -155,18 +135,15 @@ std::string Session::certify(const Policy& policy) {
 
 void Session::keep_masks() {
     try {
-        masks_->restore(sandbox_->init());
+        enclosure_->keep_masks();
     } catch (const Error& error) {
         log_error(cat(error.what(), "; the sandbox is stopped"));
-        sandbox_->init().signal(SIGKILL);
+        enclosure_->kill();
     }
 }
 
 Fd Session::listen_inside(const Endpoint& endpoint) const {
-    const SocketAddress address(endpoint.address.bytes(), endpoint.port);
-    auto socket = init::make_socket(control(), address.family());
-    if (!socket) fail_with(errno, "listen on port ", endpoint.port);
-    return bind_socket(address, SOCK_STREAM, std::move(socket));
+    return init::listen(control(), endpoint, SOCK_STREAM);
 }
 
 Counters Session::counters() {
@@ -177,18 +154,9 @@ Counters Session::counters() {
 
 void Session::change_policy(const Config& config) {
     auto policy = make_policy(config, credentials_.hosts, false);
-    std::vector<std::pair<Endpoint, Fd>> listeners;
-    for (const auto& endpoint : loopback_endpoints(*policy)) {
-        if (std::ranges::count(local_endpoints_, endpoint) == 0)
-            listeners.emplace_back(endpoint, listen_inside(endpoint));
-    }
     gateway_->call([&] {
-        if (const auto authority = certify(*policy); !authority.empty())
-            trust_files_->write(sandbox_->generated(), authority);
-        for (auto& [endpoint, listener] : listeners) {
-            local_endpoints_.push_back(endpoint);
-            gateway_->listen_locally(std::move(listener));
-        }
+        const auto authority = certify(*policy);
+        if (!authority.empty()) trust_files_->write(enclosure_->generated(), authority);
         gateway_->set_policy(policy);
     });
     policy_ = std::move(policy);
@@ -246,10 +214,10 @@ Strings Session::hints_after_failure() const {
 
 Strings Session::finish(int status, int interrupt) {
     const bool ran_out_of_memory = memory_kills() > 0;
-    sandbox_->init().signal(SIGKILL);
+    enclosure_->kill();
     wait_readable(end_handle(), Duration(-1));
     gateway_->finish(interrupt);
-    sandbox_->init().wait();
+    enclosure_->remove();
 
     auto& recorder = gateway_->recorder();
     log_->close(Event("session_ended").with("exitStatus", status).with_json("counters", recorder.counters().json()));

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "init/client.hpp"
-#include "sandbox/launcher.hpp"
-#include "sandbox/mask_keeper.hpp"
-#include "sandbox/resource_group.hpp"
 #include "session/credentials.hpp"
+#include "session/enclosure.hpp"
 #include "session/exit_status.hpp"
 #include "session/gateway.hpp"
 #include "session/load.hpp"
@@ -17,14 +15,15 @@ namespace devs {
 class Session {
 public:
     // Returns once commands can be started. No other thread may exist yet.
-    Session(Invocation invocation, Loaded loaded, const Mounts& extra_mounts = {});
+    Session(Invocation invocation, Loaded loaded, const Mounts& extra_mounts = {},
+            std::unique_ptr<Enclosure> enclosure = make_namespace_enclosure());
 
     const std::string& id() const { return id_; }
     const Loaded& loaded() const { return loaded_; }
     std::uint64_t started_ms() const { return started_ms_; }
 
-    int control() const { return sandbox_->control(); }     // Init's.
-    int end_handle() { return sandbox_->init().handle(); }  // Readable once init is gone.
+    int control() const { return enclosure_->control(); }        // Init's.
+    int end_handle() const { return enclosure_->end_handle(); }  // Readable once init is gone.
     init::Command command(Strings arguments) const {
         return {std::move(arguments), planned_.variables, planned_.folder};
     }
@@ -36,7 +35,8 @@ public:
     const std::vector<Secret>& secrets() const { return credentials_.secrets; }
     const SharedPolicy& policy() const { return policy_; }  // For the thread that changes it.
     Counters counters();
-    std::uint64_t memory_kills() const { return group_ ? group_->memory_kills() : 0; }
+    std::uint64_t memory_kills() const { return enclosure_->memory_kills(); }
+    std::optional<std::string> container_id() const { return enclosure_->container_id(); }
 
     // Each changes the network policy at one stroke, or throws and changes nothing.
     void add_rule(Effect effect, const std::string& rule);
@@ -45,12 +45,12 @@ public:
     // Kills what is left, delivers what it had sent, closes the log, and returns the messages for the user.
     // A signal on `interrupt` cuts the delivery short.
     Strings finish(int status, int interrupt);
-    const std::set<Contact>& contacts() { return gateway_->recorder().contacts(); }
+    std::set<Contact> contacts() { return gateway_->recorder().contacts(); }
 
 private:
     void open_audit_log();
     std::vector<std::pair<Fd, Port>> bind_published_ports() const;
-    void apply_limits();
+    void set_proxy_variables();
     std::string certify(const Policy& policy);
     void change_policy(const Config& config);
     void keep_masks();
@@ -62,14 +62,11 @@ private:
     std::uint64_t started_ms_;
     Credentials credentials_;
     SharedPolicy policy_;
+    std::unique_ptr<Enclosure> enclosure_;
     PlannedView planned_;
-    std::vector<Endpoint> local_endpoints_;
 
     std::optional<AuditLog> log_;
     std::optional<TrustFiles> trust_files_;
-    std::optional<MaskKeeper> masks_;
-    std::optional<ResourceGroup> group_;  // Outlives the sandbox.
-    std::optional<Sandbox> sandbox_;
     std::optional<Changes> changes_;
     std::optional<Gateway> gateway_;
 };

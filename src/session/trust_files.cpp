@@ -29,8 +29,9 @@ TrustFiles::TrustFiles(PlannedView& planned) : folders_(planned.ca_folders) {
     for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                              "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
         const auto traced = view.trace(path);
-        if (!traced.exists || !view.shows(traced.real)) continue;
+        if (!traced.exists || std::ranges::count(bundles_, traced.real) != 0) continue;
         bundles_.push_back(traced.real);
+        if (!view.shows(traced.real)) continue;
         view.replace(traced.real, "",
                      add_bundle(view, cat("ca-system-", files_.size(), ".pem"), {traced.real}).filename());
     }

@@ -51,12 +51,14 @@ const Strings& ca_variables() {
     return names;
 }
 
-Variables choose_variables(const Variables& host, const Strings& requests) {
+Variables harmless_variables(const Variables& host, bool with_toolchains) {
+    constexpr std::string_view of_toolchains =
+        "*PATH *_HOME *_ROOT GOROOT *_DIR NVM_BIN VIRTUAL_ENV CONDA_* SHELL CC CXX TERMINFO LANG LC_*";
     Variables chosen;
     for (const auto& [name, value] : host) {
-        if (is_harmless(name)) chosen[name] = without_credentials(value);
+        if (is_harmless(name) && (with_toolchains || !matches_any(of_toolchains, name)))
+            chosen[name] = without_credentials(value);
     }
-    pass_variables(host, requests, chosen);
     return chosen;
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "sandbox/network.hpp"
 #include "view/environment.hpp"
 #include "view/git.hpp"
 #include "view/homes.hpp"
@@ -50,6 +51,8 @@ void add_named_paths(View& view, const FilesConfig& files) {
     for (const auto& path : files.write) view.show(path, Kind::writable, "--write");
     for (const auto& path : files.sockets) {
         const auto real = view.show(path, Kind::socket, "--socket");
+        if (is_within(real, view.trace(runtime_folder()).real))
+            fail("--socket ", path, ": no sandbox may control a session");
         require_type(real, fs::is_socket(real), "--socket", "socket");
     }
     for (const auto& path : files.devices) {
@@ -72,11 +75,15 @@ void add_repositories(PlannedView& planned, const Config& config) {
     }
 }
 
-Variables plan_variables(const Config& config) {
-    auto variables = choose_variables(all_variables(), config.env);
+Variables plan_variables(const Config& config, const Surroundings& surroundings) {
+    const auto host = all_variables();
+    auto variables = harmless_variables(host, !surroundings.image);
+    if (surroundings.image) variables.insert(surroundings.image->begin(), surroundings.image->end());
+    variables["HOME"] = home_inside();
+    pass_variables(host, config.env, variables);
     variables.try_emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
-    variables.try_emplace("HOME", home_inside());
     variables["DEVS_SANDBOX"] = "1";
+    variables["DEVS_SANDBOX_PROXY"] = cat("http://", surroundings.services.text(), ':', explicit_proxy_port);
     // What these two leave in the project must work outside, where the private home is not.
     variables.try_emplace("YARN_ENABLE_GLOBAL_CACHE", "false");
     if (find_on_path("pnpm") && is_within(pnpm_store(), home_inside()))
@@ -125,7 +132,8 @@ void add_cas(PlannedView& planned) {
 
 }  // namespace
 
-PlannedView plan_view(const Config& config, const Project& project, std::string resolv_conf, std::string npmrc) {
+PlannedView plan_view(const Config& config, const Project& project, const Surroundings& surroundings,
+                      std::string npmrc) {
     PlannedView planned{.survey = Survey(project.root), .folder = project.root.empty() ? empty_folder : project.folder};
     auto& view = planned.view;
     const auto& files = config.files;
@@ -134,8 +142,11 @@ PlannedView plan_view(const Config& config, const Project& project, std::string 
         if (const auto traced = view.trace(path); !traced.planted) view.expect_writes_in(traced.real);
     }
 
-    add_system(view, {config.nested, config.nested || !files.devices.empty(), std::move(resolv_conf), home_inside()});
-    for (const char* prefix : {"/", "/usr", "/usr/local"}) filter_installation_settings(view, prefix);
+    add_own_files(view, surroundings.services, config.dns.timeout);
+    if (!surroundings.image) {
+        add_system(view, {config.nested, config.nested || !files.devices.empty(), home_inside()});
+        for (const char* prefix : {"/", "/usr", "/usr/local"}) filter_installation_settings(view, prefix);
+    }
     add_home(planned, config, project);
     frame_the_way_to(view, planned.home);
     if (!project.root.empty()) {
@@ -148,8 +159,8 @@ PlannedView plan_view(const Config& config, const Project& project, std::string 
     // First so that nothing below them is offered, and again in `seal_view` for what is offered above them.
     for (const auto& path : files.hide) view.hide(path);
 
-    planned.variables = plan_variables(config);
-    add_toolchains(view, planned.home);
+    planned.variables = plan_variables(config, surroundings);
+    if (!surroundings.image) add_toolchains(view, planned.home);
     carry_settings(view, {planned.home, project.root, std::move(npmrc)});
     add_cas(planned);
     if (!project.root.empty() && status_of(project.root / ".devs")) view.hide(project.root / ".devs", false);

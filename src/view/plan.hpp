@@ -9,6 +9,12 @@
 
 namespace devs {
 
+// What the view depends on in the place where commands run.
+struct Surroundings {
+    Address services;                // Where our resolver and explicit proxy are.
+    std::optional<Variables> image;  // A container's variables. It brings its own system and toolchains too.
+};
+
 struct PlannedView {
     View view;
     Survey survey;
@@ -22,7 +28,8 @@ struct PlannedView {
 };
 
 // `npmrc` is ~/.npmrc as the sandbox gets it.
-PlannedView plan_view(const Config& config, const Project& project, std::string resolv_conf, std::string npmrc);
+PlannedView plan_view(const Config& config, const Project& project, const Surroundings& surroundings,
+                      std::string npmrc);
 
 // Covers what no sandbox may reach, wherever it shows. Call it after anything else is added.
 void seal_view(PlannedView& planned, const Config& config);

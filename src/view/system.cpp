@@ -86,14 +86,21 @@ void copy_ssh_settings(View& view) {
 
 }  // namespace
 
-void add_system(View& view, const SystemOptions& options) {
-    view.put("/run", {.kind = Kind::temporary, .mode = 0755});
+void add_own_files(View& view, const Address& resolver, Duration dns_timeout) {
     view.put("/tmp", {Kind::temporary});
-    view.put("/var/tmp", {Kind::temporary});
-    view.put("/var/run", {Kind::symlink, "../run"});
     view.put(generated_folder, {Kind::frame});
     view.put(empty_folder, {Kind::frame});
     view.put(generated_folder / "blank", {.kind = Kind::file, .name = "blank"});
+    // A client should hear our SERVFAIL before it gives up by itself.
+    const auto patience = std::min<long>(dns_timeout.count() / 1000 + 2, 30);
+    view.replace("/etc/resolv.conf", cat("nameserver ", resolver.text(), "\noptions timeout:", patience, '\n'));
+    view.replace("/etc/hosts", cat("127.0.0.1 localhost ", sandbox_host_name, "\n::1 localhost ip6-localhost\n"));
+}
+
+void add_system(View& view, const SystemOptions& options) {
+    view.put("/run", {.kind = Kind::temporary, .mode = 0755});
+    view.put("/var/tmp", {Kind::temporary});
+    view.put("/var/run", {Kind::symlink, "../run"});
     add_devices(view);
     add_proc(view, options.nested);
     for (const char* folder : {"/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
@@ -105,8 +112,6 @@ void add_system(View& view, const SystemOptions& options) {
     if (options.whole_sys) view.offer("/sys");
     for (const char* folder : {"/sys/devices/system", "/sys/kernel/mm", "/sys/fs/cgroup"}) view.offer(folder);
 
-    view.replace("/etc/resolv.conf", options.resolv_conf);
-    view.replace("/etc/hosts", cat("127.0.0.1 localhost ", sandbox_host_name, "\n::1 localhost ip6-localhost\n"));
     view.replace("/etc/nsswitch.conf",
                  "passwd: files\ngroup: files\nhosts: files dns\nnetworks: files\nprotocols: files\nservices: files\n");
     add_own_account(view, options.home);

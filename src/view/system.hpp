@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/process.hpp"
+#include "policy/address.hpp"
 #include "view/view.hpp"
 
 namespace devs {
@@ -7,11 +9,13 @@ namespace devs {
 struct SystemOptions {
     bool nested = false;
     bool whole_sys = false;
-    std::string resolv_conf;
     Path home;
 };
 
-// The host's programs and settings, read-only, and the sandbox's own /dev, /proc, /run and /tmp.
+// What every sandbox has, also one with a system of its own: /tmp, the name service's files, and ours.
+void add_own_files(View& view, const Address& resolver, Duration dns_timeout);
+
+// The host's programs and settings, read-only, and the sandbox's own /dev, /proc and /run.
 void add_system(View& view, const SystemOptions& options);
 
 // Covers the unix sockets in what is visible: those that the kernel lists, and those `found`. Call it last.

@@ -1,0 +1,5 @@
+core_sources += files(
+  'binds.cpp',
+  'container.cpp',
+  'engine.cpp',
+)
