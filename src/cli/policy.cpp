@@ -150,12 +150,17 @@ int policy_trust_command(const Arguments& arguments) {
     if (project.root.empty()) fail(project.folder, " is not a project; change to the one whose file you want to trust");
     const auto file = project.policy_file();
     const auto text = read_if_present(file);
+    if (!status_of(file) && was_removed_in_a_sandbox(file)) {
+        forget_removal(file);
+        print(cat("accepted the removal of ", printable(file.native()), '\n'));
+        return 0;
+    }
     if (!text) fail("there is no readable ", file, "; `devs-sandbox learn --save -- CMD` writes one");
     // What is shown is what is recorded, whatever happens to the file meanwhile.
     Config config;
     const auto source = std::make_shared<const Source>(Source::Kind::project_file, file.filename(), project.root);
     for (const auto& setting : parse_policy_file(*text, source).settings) config.add(setting);
-    for (const auto& name : config.presets) Preset::load(name);
+    check_preset_names(config);
     record_trust(file, *text);
     std::string shown = cat("trusted ", printable(file.native()), '\n');
     for (const auto& setting : std::span(config.settings).first(std::min<std::size_t>(config.settings.size(), 100))) {

@@ -13,8 +13,7 @@ using Kind = Mount::Kind;
 
 class Binder {
 public:
-    Binder(const Mounts& mounts, Path stage, std::string owner)
-        : mounts_(mounts), stage_(std::move(stage)), owner_(std::move(owner)) {
+    Binder(const Mounts& mounts, Path stage) : mounts_(mounts), stage_(std::move(stage)) {
         make_folders(stage_ / "generated");
         for (const auto& [target, mount] : mounts) add(target, mount);
     }
@@ -59,8 +58,7 @@ private:
         if (mount.kind == Kind::home || mount.kind == Kind::frame) our_folders_[target] = open_file(source, O_PATH);
 
         if (mount.kind == Kind::temporary) {
-            memory_folders[target.native()] =
-                cat("rw,exec,nosuid,nodev,", mount.mode == 0700 ? "mode=0700," + owner_ : "mode=1777");
+            memory_folders[target.native()] = "rw,exec,nosuid,nodev,mode=1777";
         } else if (mount.kind == Kind::device) {
             devices.push_back(
                 {{"PathOnHost", source.native()}, {"PathInContainer", target.native()}, {"CgroupPermissions", "rw"}});
@@ -77,14 +75,13 @@ private:
 
     const Mounts& mounts_;
     Path stage_;
-    std::string owner_;
     std::map<Path, Fd> our_folders_;
 };
 
 }  // namespace
 
-void add_mounts(const Mounts& mounts, const Path& stage, const std::string& owner, json::object& host_config) {
-    Binder binder(mounts, stage, owner);
+void add_mounts(const Mounts& mounts, const Path& stage, json::object& host_config) {
+    Binder binder(mounts, stage);
     host_config["Mounts"] = std::move(binder.binds);
     host_config["Devices"] = std::move(binder.devices);
     host_config["Tmpfs"] = std::move(binder.memory_folders);

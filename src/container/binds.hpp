@@ -8,7 +8,7 @@
 namespace devs {
 
 // Writes the files and folders that are ours below `stage`, with the generated ones in `stage/generated`,
-// and adds Mounts, Tmpfs and Devices to `host_config`. `owner` is "uid=U,gid=G".
-void add_mounts(const Mounts& mounts, const Path& stage, const std::string& owner, boost::json::object& host_config);
+// and adds Mounts, Tmpfs and Devices to `host_config`.
+void add_mounts(const Mounts& mounts, const Path& stage, boost::json::object& host_config);
 
 }  // namespace devs

@@ -49,8 +49,7 @@ private:
             }
         } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): an engine that is gone runs no container.
         }
-        std::error_code ignored;
-        fs::remove_all(stage, ignored);
+        remove_tree(stage);
         return 0;
     }
 
@@ -90,10 +89,14 @@ public:
     void start(const PlannedView& planned, const Config& config, const std::string& session_id) override {
         const auto name = "devs-sandbox-" + session_id;
         stage_ = runtime_folder() / name;
-        home_ = planned.home_store.value_or("");
+        home_ = planned.home_store.value_or(stage_ / "home");
         janitor_.emplace(*engine_, name, stage_);
         masks_.emplace(planned.view.mounts());
-        const auto description = describe(planned.view.mounts(), config);
+        // In a folder in memory, the engine would make the way to each mount point root's.
+        auto mounts = planned.view.mounts();
+        make_folders(home_);
+        if (!planned.home_store) mounts[planned.home] = {Mount::Kind::home, home_};
+        const auto description = describe(std::move(mounts), config);
         generated_ = open_file(stage_ / "generated", O_PATH);
         listener_ = listen_in_folder(generated_.get(), socket_name);
         const auto created =
@@ -190,7 +193,7 @@ private:
         if (contains(security, "name=userns")) host["UsernsMode"] = "host";  // Else files would not be the caller's.
         add_limits(config, host);
         mounts[init_inside] = {Mount::Kind::read_only, program_folder() / "devs-sandbox-init"};
-        add_mounts(mounts, stage_, cat("uid=", user, ",gid=", group), host);
+        add_mounts(mounts, stage_, host);
         return {{"Image", image_id_},
                 {"Entrypoint", json::array{init_inside}},
                 {"Cmd", json::array{(generated_folder / socket_name).native()}},

@@ -15,6 +15,14 @@ bool is_address_type(RecordType type) {
     return type == RecordType::a || type == RecordType::aaaa;
 }
 
+// apt asks this about every host and does without. It is not worth reporting as a refusal.
+bool is_apts_question(const Policy& policy, const HostName& name, RecordType type) {
+    if (type != RecordType::srv || !matches_any("_http._tcp.* _https._tcp.*", name.text())) return false;
+    const auto host = HostName::parse(name.text().substr(name.text().find("._tcp.") + 6));
+    return host && std::holds_alternative<Allowed>(policy.decide_lookup(*host)) &&
+           std::holds_alternative<Blocked>(policy.decide_lookup(name));
+}
+
 void send_datagram(int socket, std::string_view reply, const SocketAddress& client) {
     ::sendto(socket, reply.data(), reply.size(), 0, client.get(), client.size);  // A client asks again.
 }
@@ -39,6 +47,7 @@ std::optional<std::string> DnsServer::reply_now(const Query& query, std::size_t 
         if (query.type == RecordType::a) answer.records.emplace_back(resolver_.book().synthetic_for(*name).bytes());
         return reply_with(query, *name, Resolved{std::make_shared<const Answer>(std::move(answer)), 60}, max_size);
     }
+    if (is_apts_question(*policy_, *name, query.type)) return build_reply(query, ReplyCode::no_such_name);
     if (const auto resolution = resolver_.resolve_now(*name, query.type)) {
         return reply_with(query, *name, *resolution, max_size);
     }

@@ -139,7 +139,8 @@ Verdict Policy::decide(const Target& target, const Request& request) const {
     const auto covers = [&](const Rule& rule) { return rule.covers_port(target.port) && rule.covers_request(request); };
     if (const auto* rule = first_of(denies_for(target.host), covers)) return Blocked{Refusal::denied, rule->text()};
     const auto* rule = first_of(allow_.for_host(target.host), covers);
-    if (rule == nullptr && !opens_by_learning(target.host)) {
+    // Learning must not let a command publish with a token that was lent for downloads.
+    if (rule == nullptr && (!opens_by_learning(target.host) || !inspect_.for_host(target.host).empty())) {
         return Blocked{Refusal::request_not_allowed, std::string(request.two_way ? "*" : request.method.substr(0, 32))};
     }
     allowed->rule = rule != nullptr ? rule->text() : std::string(learning_rule);

@@ -1,5 +1,7 @@
 #include "policy/policy_file.hpp"
 
+// Its assertions fire on broken input that the parser goes on to report properly.
+#define TOML_ASSERT(condition) static_assert(true)
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -21,9 +23,19 @@ const Strings& preset_keys() {
 void refuse_deep_keys(std::string_view text, const std::string& name) {
     constexpr int max_depth = 256;
     int dots = 0;
-    for (const char letter : text) {
-        if (letter == '\n' || letter == ',' || letter == '=') dots = 0;
-        if (letter == '.' && ++dots > max_depth) fail(name, ": a key is nested more than ", max_depth, " deep");
+    char quote = 0;  // Or `#`. A key stays on one line, so each line starts afresh.
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const char letter = text[at];
+        if (letter == '\n' || (quote == 0 && (letter == ',' || letter == '='))) dots = 0;
+        if (letter == '\n' || (letter == quote && quote != '#')) {
+            quote = 0;
+        } else if (quote == 0 && contains("\"'#", {&letter, 1})) {
+            quote = letter;
+        } else if (quote == '"' && letter == '\\' && text.substr(at + 1, 1) != "\n") {
+            ++at;
+        } else if (quote == 0 && letter == '.' && ++dots > max_depth) {
+            fail(name, ": a key is nested more than ", max_depth, " deep");
+        }
     }
 }
 

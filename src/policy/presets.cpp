@@ -81,9 +81,9 @@ Strings Preset::names() {
     return names;
 }
 
-Preset Preset::load(const std::string& name) {
+Path Preset::file_of(const std::string& name) {
     const auto files = preset_files();
-    if (const auto found = files.find(name); found != files.end()) return {name, read_file(found->second)};
+    if (const auto found = files.find(name); found != files.end()) return found->second;
     auto hint = suggestion(name, names());
     if (const auto preset = for_command({name})) hint = cat("; did you mean \"", preset->name(), "\"?");
     fail("unknown preset ", in_quotes(name), hint.empty() ? "; the presets are " + join(names(), ", ") : hint);

@@ -13,7 +13,8 @@ using AskClient = std::function<std::string(const Strings& command)>;
 class Preset {
 public:
     static Strings names();
-    static Preset load(const std::string& name);
+    static Path file_of(const std::string& name);  // Throws with a suggestion.
+    static Preset load(const std::string& name) { return {name, read_file(file_of(name))}; }
     static std::optional<Preset> for_command(const Strings& command);
 
     const std::string& name() const { return name_; }

@@ -172,7 +172,7 @@ bool Rule::covers_request(const Request& request) const {
     if (!methods.empty() && std::ranges::count(methods, to_upper(request.method)) == 0) return false;
     const auto pattern = loosely(path);
     const auto seen = loosely(request.path);
-    return matches_glob(pattern, seen) || (request.path.ends_with('/') && matches_glob(pattern, seen + '/'));
+    return matches_glob(pattern, seen) || matches_glob(pattern, seen + '/');
 }
 
 std::string Rule::text() const {

@@ -23,6 +23,19 @@ bool is_trusted(const Path& file, std::string_view content) {
 
 void record_trust(const Path& file, std::string_view content) {
     replace_file(record_path(file), record_for(file, content));
+    forget_removal(file);
+}
+
+void record_removal(const Path& file) {
+    replace_file(record_path(file) += ".removed", "");
+}
+
+bool was_removed_in_a_sandbox(const Path& file) {
+    return status_of(record_path(file) += ".removed").has_value();
+}
+
+void forget_removal(const Path& file) {
+    fs::remove(record_path(file) += ".removed");
 }
 
 }  // namespace devs

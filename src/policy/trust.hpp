@@ -8,4 +8,8 @@ namespace devs {
 bool is_trusted(const Path& file, std::string_view content);
 void record_trust(const Path& file, std::string_view content);
 
+void record_removal(const Path& file);
+bool was_removed_in_a_sandbox(const Path& file);
+void forget_removal(const Path& file);
+
 }  // namespace devs

@@ -133,6 +133,13 @@ bool Connection::is_still_permitted() {
     return std::holds_alternative<Allowed>(context.policy->decide(route->target, latest));
 }
 
+bool Connection::is_delivering() const {
+    // A client that has sent only a hello or a GET, and has given up, loses nothing.
+    const auto first = client.buffered();
+    const bool only_asks = first.starts_with("\x16\x03") || first.starts_with("GET ") || first.starts_with("CONNECT ");
+    return dialling_ ? !only_asks : upstream && upstream->sent() > 0;
+}
+
 bool Connection::has_undelivered_data() const {
     if (!client.socket().is_open()) return false;
     if (upstream && !route) {  // A published port: here the sandbox is the upstream.

@@ -57,6 +57,7 @@ public:
 
     bool is_still_permitted();
     bool has_undelivered_data() const;
+    bool is_delivering() const;  // Whether that data has, or is about to have, a server to go to.
     std::uint64_t progress() const;
 
     ProxyContext& context;

@@ -1,5 +1,8 @@
 #include "proxy/connector.hpp"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include <list>
 
 #include "io/socket.hpp"
@@ -37,7 +40,12 @@ Task<> await_attempt(std::shared_ptr<Race> race, Socket& socket, Endpoint peer) 
 void start_attempt(Loop& loop, const std::shared_ptr<Race>& race, const Endpoint& peer, const MakeSocket& make_socket) {
     const SocketAddress address(peer.address.bytes(), peer.port);
     auto socket = make_socket(address.family());
-    if (socket) tune_for_relay(socket.get());
+    if (socket) {
+        tune_for_relay(socket.get());
+        // The client's own keep-alives end with us, and a NAT on the way would forget an idle connection.
+        set_option(socket.get(), IPPROTO_TCP, TCP_KEEPIDLE, 60);
+        set_option(socket.get(), SOL_SOCKET, SO_KEEPALIVE, 1);
+    }
     // A peer on this machine has answered by the time the first call returns, and the second call says so.
     const auto connect = [&] { return ::connect(socket.get(), address.get(), address.size) == 0; };
     if (socket && (connect() || (errno == EINPROGRESS && connect()))) {

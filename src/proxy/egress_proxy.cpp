@@ -8,9 +8,9 @@
 namespace devs {
 namespace {
 
-// How long the end of a run waits without progress: for a server that is slow to read, and for one not yet reached.
+// How long the end of a run waits without progress: for a server that is slow to read, and otherwise.
 constexpr Duration reader_patience = std::chrono::seconds(30);
-constexpr Duration dial_patience = std::chrono::seconds(2);
+constexpr Duration other_patience = std::chrono::seconds(2);
 
 Endpoint endpoint_of(const SocketAddress& address) {
     return {Address::from_bytes(address.bytes()), address.port()};
@@ -96,12 +96,12 @@ Task<bool> EgressProxy::drain() {
         for (const auto& connection : connections_) {
             if (!connection.has_undelivered_data()) continue;
             pending = true;
-            has_reader = has_reader || (connection.upstream && connection.upstream->sent() > 0);
+            has_reader = has_reader || connection.is_delivering();
             progress += connection.progress();
         }
         if (!pending) co_return true;
         if (std::exchange(last_progress, progress) != progress) last_change = Clock::now();
-        if (Clock::now() - last_change > (has_reader ? reader_patience : dial_patience)) co_return !has_reader;
+        if (Clock::now() - last_change > (has_reader ? reader_patience : other_patience)) co_return !has_reader;
         co_await sleep_for(context_.loop, pause);
     }
 }

@@ -64,7 +64,9 @@ private:
     void refuse() { last_words_ = report_http_failure(context_.recorder, attempt_, judged_.target); }
 
     // TRACE would echo the upstream proxy's password, and proxies pass no upgrade.
-    bool suits_a_proxy() const { return !client_.is_tls() && !judged_.upgrade && head_->method != "TRACE"; }
+    bool suits_a_proxy() const {
+        return !client_.is_tls() && !judged_.upgrade && !equals_ignoring_case(head_->method, "TRACE");
+    }
 
     bool can_use_upstream() const {
         const auto& route = connection_.route;

@@ -72,7 +72,11 @@ Opening read_text(std::string_view bytes) {
     bytes.remove_prefix(std::min(bytes.find_first_not_of("\r\n \t"), bytes.size()));
     const auto line = bytes.substr(0, bytes.find('\n'));
     if (!std::ranges::all_of(line.substr(0, line.find_first_of(" \t\r")), is_token_character)) return {other};
-    if (line.size() == bytes.size()) return {at_limit ? http : undecided};
+    if (line.size() == bytes.size() && !at_limit) return {undecided};
+    if (line.size() == bytes.size()) {  // A request with an endless target, or some other protocol's long line?
+        const auto rest = trim(line.substr(std::min(line.find_first_of(" \t"), line.size())));
+        return {line.empty() || rest.starts_with('/') || contains(rest.substr(0, 16), "://") ? http : other};
+    }
     const auto words = split(line, " \t\r\v\f");
     if (words.size() < 3 || !equals_ignoring_case(words.back().substr(0, 5), "HTTP/")) return {other};
     return {trim(line) == "PRI * HTTP/2.0" ? other : http, std::nullopt, words[0] == "PRI"};

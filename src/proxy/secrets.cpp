@@ -1,6 +1,7 @@
 #include "proxy/secrets.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/digest.hpp"
 #include "base/error.hpp"
@@ -44,9 +45,9 @@ bool Secret::is_for(const Target& target) const {
     return std::ranges::any_of(hosts, [&](const Rule& host) { return host.covers_target(target); });
 }
 
-void Redactor::disguise(std::string& text) const {
+void Redactor::disguise(std::string& text, std::size_t before) const {
     for (const auto& [real, shown] : disguises_) {
-        auto* const end = text.data() + text.size();
+        auto* const end = text.data() + std::min(text.size(), before + real.size() - 1);
         for (auto* at = text.data(); (at = static_cast<char*>(::memmem(at, end - at, real.data(), real.size())));) {
             at += shown.copy(at, shown.size());
         }
@@ -55,16 +56,26 @@ void Redactor::disguise(std::string& text) const {
 
 std::string Redactor::whole(std::string_view text) const {
     std::string copy(text);
-    disguise(copy);
+    disguise(copy, copy.size());
     return copy;
 }
 
 void Redactor::content(std::string_view bytes, std::string& out) {
     held_ += bytes;
-    disguise(held_);
     std::size_t keep = 0;
     for (const auto& each : disguises_) keep = std::max(keep, overlap(held_, each.real));
-    release(held_.size() - keep, out);
+    // Nor may the cut fall inside a whole value, which one that is still open can overlap.
+    auto cut = held_.size() - keep;
+    for (bool moved = keep > 0; std::exchange(moved, false);) {
+        for (const auto& each : disguises_) {
+            const auto start = held_.find(each.real, cut - std::min(cut, each.real.size() - 1));
+            if (start < cut && held_.size() - start <= 2 * max_secret_size) {
+                cut = start;
+                moved = true;
+            }
+        }
+    }
+    release(cut, out);
 }
 
 void Redactor::framing(std::string_view bytes, std::string& out) {
@@ -79,6 +90,7 @@ void Redactor::framing(std::string_view bytes, std::string& out) {
 }
 
 void Redactor::release(std::size_t size, std::string& out) {
+    disguise(held_, size);
     std::size_t done = 0;
     for (; !frames_.empty() && frames_.front().first <= size; frames_.pop_front()) {
         const auto& [offset, frame] = frames_.front();

@@ -40,7 +40,7 @@ public:
     std::string whole(std::string_view text) const;
 
 private:
-    void disguise(std::string& text) const;
+    void disguise(std::string& text, std::size_t before) const;  // The values that start before that offset.
     void release(std::size_t size, std::string& out);
 
     std::vector<Disguise> disguises_;

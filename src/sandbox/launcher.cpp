@@ -44,8 +44,8 @@ Paths sockets_in(const Mounts& mounts) {
 
 // Init gets /dev/null and the control socket, and nothing else that we or our caller had open.
 void close_descriptors(int control) {
-    const auto null = open_file("/dev/null", O_RDWR);
-    for (int stream = 0; stream < 3; ++stream) check(::dup2(null.get(), stream), "close the standard streams");
+    const int null = open_file("/dev/null", O_RDWR).release();  // It may have the control socket's number.
+    for (int stream = 0; stream < 3; ++stream) check(::dup2(null, stream), "close the standard streams");
     check(::syscall(SYS_close_range, 3, ~0U, CLOSE_RANGE_CLOEXEC), "close inherited descriptors");
     check(::dup2(control, init::control_fd), "pass the control socket");
     check(::fcntl(init::control_fd, F_SETFD, 0), "pass the control socket");

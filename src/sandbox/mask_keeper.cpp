@@ -46,16 +46,27 @@ MaskKeeper::MaskKeeper(const Mounts& mounts) : signals_(take_signals({SIGIO})) {
         if (!mount.keep || above == nullptr || !above->second.shows_host()) continue;
         masks_[target] = {.kind = mount.kind, .name = mount.name};
         covered_[target] = inode_of(target);
-        auto& folder = folders_[target.parent_path()];
-        if (folder) continue;
-        folder = Fd(::open(target.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-        if (folder) check(::fcntl(folder.get(), F_NOTIFY, DN_CREATE | DN_MULTISHOT), "watch ", target.parent_path());
+        // The host may also remove and recreate a folder on the way, as `git checkout` does.
+        auto top = above->first;
+        while ((above = mount_above(mounts, top)) != nullptr && above->second.shows_host()) top = above->first;
+        for (auto folder = target; folder != top;) folders_.try_emplace(folder = folder.parent_path());
+    }
+    watch_folders();
+}
+
+void MaskKeeper::watch_folders() {
+    for (auto& [path, folder] : folders_) {
+        struct stat status{};
+        if (folder && ::fstat(folder.get(), &status) == 0 && status.st_ino == inode_of(path)) continue;
+        folder = Fd(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+        if (folder) check(::fcntl(folder.get(), F_NOTIFY, DN_CREATE | DN_MULTISHOT), "watch ", path);
     }
 }
 
 void MaskKeeper::take_events() {
     signalfd_siginfo ignored{};
     while (::read(signals_.get(), &ignored, sizeof ignored) > 0) continue;
+    watch_folders();
 }
 
 std::optional<Path> MaskKeeper::find_replaced() {

@@ -22,6 +22,7 @@ public:
     std::optional<Path> find_replaced();
 
 private:
+    void watch_folders();
     void take_events();
 
     std::map<Path, ino_t> covered_;

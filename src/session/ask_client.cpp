@@ -34,10 +34,11 @@ std::string fingerprint(const Strings& command) {
     return sha256_hex(text + Npmrc::of_user().harmless_lines());
 }
 
-std::string run_offline(const Strings& arguments) {
+std::string run_offline(const Strings& arguments, const Path& project) {
     Config config;
     config.files.fresh_home = true;
-    auto planned = plan_view(config, Project(), {Address::loopback(true)}, Npmrc::of_user().harmless_lines());
+    auto planned = plan_view(config, Project(), {.services = Address::loopback(true), .withheld_project = project},
+                             Npmrc::of_user().harmless_lines());
     seal_view(planned, config);
     Sandbox sandbox(planned.view.mounts(), false);
     sandbox.await_ready();  // The listeners close here, so any connection is refused at once.
@@ -57,7 +58,7 @@ std::string run_offline(const Strings& arguments) {
 
 }  // namespace
 
-std::string ask_client(const Strings& command) {
+std::string ask_client(const Strings& command, const Path& project) {
     // A reload comes when this process can no longer start sandboxes.
     static std::map<Strings, std::string> answers;
     const auto cache = state_folder() / "cache" / ("answer-" + fingerprint(command).substr(0, 32));
@@ -66,7 +67,7 @@ std::string ask_client(const Strings& command) {
     if (names_in("/proc/self/task").size() > 1) {
         fail("a running session cannot ask ", command[0], " for its registry; run `devs-sandbox policy show` first");
     }
-    auto answer = answers[command] = run_offline(command);
+    auto answer = answers[command] = run_offline(command, project);
     if (!answer.empty()) replace_file(cache, answer);
     return answer;
 }

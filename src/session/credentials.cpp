@@ -58,20 +58,17 @@ Credentials::Credentials(const Config& config) : hosts(configured_secret_hosts(c
     add_npm_tokens(config);
 }
 
-// Only with the npm preset or a request rule: a plain `--allow` of the registry, meant for an install,
-// must not lend the token to a script that publishes.
+// Only for a host with a request rule, such as the preset's: a plain `--allow` of the registry, meant for an
+// install, must not lend the token to a script that publishes.
 void Credentials::add_npm_tokens(const Config& config) {
     const auto settings = Npmrc::of_user();
     npmrc = settings.harmless_lines();
-    const bool has_preset = std::ranges::count(config.presets, "npm") != 0;
     for (const auto& token : config.offline ? std::vector<Npmrc::Token>() : settings.tokens()) {
         // Over plain HTTP the placeholder would go out as it is, and a wrong token is worse than none.
         if (token.value.size() < Secret::min_size || contains(npmrc, "http://" + token.registry.text())) continue;
         std::vector<Rule> places;
         for (const auto& place : token.registry.spelled_as_addresses()) {
-            const auto lends = [&](const Rule& rule) {
-                return rule.covers_target(place) && (has_preset || rule.is_for_requests());
-            };
+            const auto lends = [&](const Rule& rule) { return rule.covers_target(place) && rule.is_for_requests(); };
             if (std::ranges::any_of(config.allow, lends)) places.push_back({.host = place.host, .port = place.port});
         }
         if (places.empty()) continue;

@@ -42,10 +42,18 @@ Settings read_project_file(const Invocation& invocation, Loaded& loaded) {
             cat("./devs-sandbox.toml is not used: the project is ", project.root, "; --policy FILE names one"));
     }
     const auto file = project.policy_file();
-    if (!status_of(file)) return {};
+    if (!status_of(file)) {
+        // Else deleting it would be a way out of its `deny`, `hide` and `offline`.
+        if (was_removed_in_a_sandbox(file) && !invocation.only_looking) {
+            fail(file, " was removed during a run; restore it, or accept that with `devs-sandbox policy trust`");
+        }
+        return {};
+    }
     loaded.project_file = read_if_present(file);
     if (!loaded.project_file) fail("cannot read ", file, "; make it a readable file, or remove it");
-    if (!is_trusted(file, *loaded.project_file)) {
+    if (is_trusted(file, *loaded.project_file)) {
+        forget_removal(file);
+    } else {
         const auto problem =
             cat(file, " is new or has changed, and is not trusted yet; read it, then run `devs-sandbox policy trust`");
         // A mistake in it is the more useful thing to hear of first.
@@ -61,6 +69,11 @@ Settings read_project_file(const Invocation& invocation, Loaded& loaded) {
     return settings;
 }
 
+Settings mirror_rules(const Preset& preset, const Strings& command, const Project& project) {
+    return preset.rules_for(
+        preset.mirrors(command, [&](const Strings& words) { return ask_client(words, project.root); }));
+}
+
 // A preset gives defaults: what the user set stands.
 void add_preset(Loaded& loaded, const Preset& preset, const Strings& command) {
     auto& config = loaded.config;
@@ -74,7 +87,7 @@ void add_preset(Loaded& loaded, const Preset& preset, const Strings& command) {
     config.files.fresh_home = config.files.fresh_home || is_fresh;
     std::ranges::move(own_variables, std::back_inserter(config.env));
     if (config.offline) return;
-    const auto rules = preset.rules_for(preset.mirrors(command, ask_client));
+    const auto rules = mirror_rules(preset, command, loaded.project);
     for (const auto& setting : rules) config.add(setting);
     if (rules.empty() && preset.asks_a_client()) {
         loaded.notices.push_back(
@@ -83,12 +96,12 @@ void add_preset(Loaded& loaded, const Preset& preset, const Strings& command) {
 }
 
 // Their rules open nothing that learning does not, but show which requests each would have let through.
-void add_presets_for_learning(Config& config, const Strings& command) {
+void add_presets_for_learning(Config& config, const Strings& command, const Project& project) {
     for (const auto& name : Preset::names()) {
         const auto preset = Preset::load(name);
         if (!preset.is_for_learning() || std::ranges::count(config.presets, name) != 0) continue;
         auto settings = preset.settings();
-        append(settings, preset.rules_for(preset.mirrors(command, ask_client)));
+        append(settings, mirror_rules(preset, command, project));
         for (const auto& setting : settings) {
             if (setting.option->name == "allow") config.add(setting);
         }
@@ -108,10 +121,22 @@ void add_presets(const Invocation& invocation, Loaded& loaded) {
     for (std::size_t at = 0; at < config.presets.size(); ++at) {
         add_preset(loaded, Preset::load(config.presets[at]), invocation.command);
     }
-    if (invocation.learning && !config.offline) add_presets_for_learning(config, invocation.command);
+    if (invocation.learning && !config.offline) add_presets_for_learning(config, invocation.command, loaded.project);
 }
 
 }  // namespace
+
+void check_preset_names(const Config& config) {
+    for (const auto& setting : config.settings) {
+        if (setting.option->name != "preset") continue;
+        try {
+            const auto names = to_lower(setting.value);
+            for (const auto name : split(names, ",")) Preset::file_of(std::string(name));
+        } catch (const Error& error) {
+            fail(setting.origin(), ": ", error.what());
+        }
+    }
+}
 
 Project find_project(const Settings& settings) {
     const auto chosen =
@@ -150,6 +175,7 @@ Loaded load(const Invocation& invocation) {
 
     config.settings.reserve(settings.size());
     for (const auto& setting : settings) config.add(setting);
+    check_preset_names(config);
     add_presets(invocation, loaded);
     return loaded;
 }

@@ -26,5 +26,6 @@ struct Loaded {
 Loaded load(const Invocation& invocation);
 
 Project find_project(const Settings& settings);
+void check_preset_names(const Config& config);
 
 }  // namespace devs

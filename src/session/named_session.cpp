@@ -18,7 +18,7 @@ public:
     Server(Session& session, ControlListener& listener, const std::string& name, int signals)
         : session_(session), listener_(listener), name_(name), signals_(signals) {}
 
-    int run() {
+    int run(const std::function<void()>& before_finish) {
         const auto timeout = session_.loaded().config.timeout;
         const auto started = Clock::now();
         while (!status_) {
@@ -36,7 +36,7 @@ public:
             if (events[1].revents != 0) hear_signal();
             if (events[0].revents != 0) answer();
         }
-        return stop();
+        return stop(before_finish);
     }
 
 private:
@@ -108,11 +108,12 @@ private:
                    ",\"startedMs\":", session_.started_ms(), ",\"counters\":", session_.counters().json(), '}');
     }
 
-    int stop() {
+    int stop(const std::function<void()>& before_finish) {
         notify_systemd("STOPPING=1");
         listener_.stop_listening();
         init::terminate(session_.control());
         wait_readable(session_.end_handle(), termination_grace);
+        if (before_finish) before_finish();
         const auto messages = session_.finish(*status_, signals_);
         for (const auto& message : messages) log_notice(message);
         if (stopper_) reply(stopper_.get(), true, session_.loaded().config.quiet ? Strings() : messages);
@@ -134,8 +135,9 @@ Fd take_session_signals() {
     return take_signals({SIGHUP, SIGINT, SIGTERM, SIGPIPE});
 }
 
-int serve_session(Session& session, ControlListener& listener, const std::string& name, int signals) {
-    return Server(session, listener, name, signals).run();
+int serve_session(Session& session, ControlListener& listener, const std::string& name, int signals,
+                  const std::function<void()>& before_finish) {
+    return Server(session, listener, name, signals).run(before_finish);
 }
 
 }  // namespace devs

@@ -11,6 +11,7 @@
 #include "io/sockets.hpp"
 #include "policy/network_policy.hpp"
 #include "policy/options.hpp"
+#include "policy/trust.hpp"
 #include "sandbox/syscall_filter.hpp"
 #include "session/loopback_doors.hpp"
 #include "view/environment.hpp"
@@ -88,6 +89,10 @@ void Session::open_audit_log() {
         fail("--audit-log ", *chosen, ": ", *planted,
              " is a symlink that a sandboxed command could have made; remove it");
     }
+    const auto status = chosen && planned_.view.is_writable_area(*chosen) ? status_of(*chosen) : std::nullopt;
+    if (status && (S_ISFIFO(status->st_mode) || (S_ISREG(status->st_mode) && status->st_nlink > 1))) {
+        fail("--audit-log ", *chosen, " is a FIFO or has a second name, which a command could reach; remove it");
+    }
     try {
         log_.emplace(open_log(chosen, id_), id_);
     } catch (const Error& error) {
@@ -160,6 +165,7 @@ void Session::change_policy(const Config& config) {
         gateway_->set_policy(policy);
     });
     policy_ = std::move(policy);
+    log_->flush();
     log_->record_unfolded(Event("policy_changed").with("policyDigest", policy_->digest()));
 }
 
@@ -176,11 +182,20 @@ void Session::add_rule(Effect effect, const std::string& rule) {
 
 void Session::reload() {
     try {
-        auto config = load(invocation_).config;
+        auto [config, project, project_file, notices] = load(invocation_);
+        if (project.root != loaded_.project.root || (loaded_.project_file && !project_file)) {
+            fail("the project or its policy file is no longer where it was; restore it, or restart the session");
+        }
+        const auto names = [](const Config& of) {
+            std::set<std::string> uses;
+            for (const auto& use : of.secrets) uses.insert(use.name + use.host.text());
+            return uses;
+        };
+        if (names(config) != names(loaded_.config)) fail("secrets cannot change in a running session; restart it");
         change_policy(config);
         auto& current = loaded_.config;
-        std::tie(current.allow, current.deny, current.offline, current.host_ports, current.secrets) =
-            std::tie(config.allow, config.deny, config.offline, config.host_ports, config.secrets);
+        std::tie(current.allow, current.deny, current.offline, current.host_ports) =
+            std::tie(config.allow, config.deny, config.offline, config.host_ports);
     } catch (const Error& error) {
         log_->record_unfolded(Event("policy_rejected").with("reason", error.what()));
         fail(error.what(), "\nthe session keeps its old policy");
@@ -218,6 +233,9 @@ Strings Session::finish(int status, int interrupt) {
     wait_readable(end_handle(), Duration(-1));
     gateway_->finish(interrupt);
     enclosure_->remove();
+
+    const auto policy_file = loaded_.project.policy_file();
+    if (loaded_.project_file && !status_of(policy_file) && is_folder(loaded_.project.root)) record_removal(policy_file);
 
     auto& recorder = gateway_->recorder();
     log_->close(Event("session_ended").with("exitStatus", status).with_json("counters", recorder.counters().json()));

@@ -107,7 +107,11 @@ Path repository_behind(const View& view, const Path& dot_git) {
 std::string filter_git_config(std::string_view text, bool (*keep)(const std::string&)) {
     std::string kept;
     for (const auto& entry : entries_of(text)) {
-        if (entry.name.empty() ? !trim(entry.text).starts_with('#') || keep("comment.") : keep(entry.name)) {
+        // Comments go too: people keep old tokens in them. A proxy's password may stand without a scheme.
+        const auto line = trim(entry.text);
+        const bool is_comment = line.starts_with('#') || line.starts_with(';');
+        const bool is_proxy = entry.name.ends_with(".proxy") && contains(line, "@");
+        if (entry.name.empty() ? !is_comment : keep(entry.name) && !is_proxy) {
             kept += without_credentials(entry.text);
         } else if (!kept.empty() && !kept.ends_with('\n')) {
             kept += '\n';

@@ -101,7 +101,11 @@ std::set<Path> named_cas(const PlannedView& planned) {
         for (const auto path : split(value, ":")) named.insert(tidy(path, planned.folder));
     }
     for (const auto& [target, mount] : planned.view.mounts()) {
-        for (const auto line : lines(mount.content)) {
+        // A repository's configuration is not the user's word: a command could have written it.
+        const auto* above = mount_above(planned.view.mounts(), target);
+        const bool is_carried = above != nullptr && above->first == planned.home && !above->second.shows_host();
+        const bool is_installed = target.native().ends_with("/etc/npmrc") && !planned.view.is_writable_area(target);
+        for (const auto line : lines(is_carried || is_installed ? std::string_view(mount.content) : "")) {
             const auto end = std::min(line.find_first_of(" \t="), line.size());
             const auto value = split(line.substr(end), "=\"'");
             if (!value.empty() && matches_any("cafile cert cainfo sslcainfo", to_lower(line.substr(0, end)))) {
@@ -138,6 +142,7 @@ PlannedView plan_view(const Config& config, const Project& project, const Surrou
     auto& view = planned.view;
     const auto& files = config.files;
     if (!project.root.empty()) view.expect_writes_in(project.root);
+    if (const auto& withheld = surroundings.withheld_project; !withheld.empty()) view.expect_writes_in(withheld);
     for (const auto& path : files.write) {
         if (const auto traced = view.trace(path); !traced.planted) view.expect_writes_in(traced.real);
     }
@@ -159,6 +164,8 @@ PlannedView plan_view(const Config& config, const Project& project, const Surrou
     // First so that nothing below them is offered, and again in `seal_view` for what is offered above them.
     for (const auto& path : files.hide) view.hide(path);
 
+    if (!surroundings.withheld_project.empty()) view.hide(surroundings.withheld_project);
+
     planned.variables = plan_variables(config, surroundings);
     if (!surroundings.image) add_toolchains(view, planned.home);
     carry_settings(view, {planned.home, project.root, std::move(npmrc)});
@@ -171,13 +178,13 @@ void seal_view(PlannedView& planned, const Config& config) {
     auto& view = planned.view;
     for (const auto& path : config.files.hide) view.hide(path);
     // A policy that the user named is trusted as it stands, also by the next run and by a reload.
-    for (const auto& file : config.files_read) view.guard(view.trace(file).real);
+    for (const auto& file : config.files_read) view.guard_with_its_path(file);
     for (const auto& [name, file] : config.secret_files) view.hide(file);
     for (const auto& folder : {config_folder(), state_folder(), runtime_folder()}) {
         const auto real = view.trace(folder).real;
         if (view.shows(real)) view.hide(real);
     }
-    if (config.audit_log) view.hide(*config.audit_log);
+    if (config.audit_log && !fs::is_character_file(*config.audit_log)) view.hide(*config.audit_log);
     mask_host_sockets(view, planned.survey.sockets());
 }
 

@@ -13,6 +13,7 @@ namespace devs {
 struct Surroundings {
     Address services;                // Where our resolver and explicit proxy are.
     std::optional<Variables> image;  // A container's variables. It brings its own system and toolchains too.
+    Path withheld_project;           // For a sandbox whose result the project must not steer, even through PATH.
 };
 
 struct PlannedView {

@@ -16,6 +16,7 @@ std::string keep_lines(std::string_view text, std::string_view globs) {
     std::string out;
     bool keeping = false;
     bool kept_any = false;
+    auto credential_indent = std::string_view::npos;
     while (!text.empty()) {
         const auto raw = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
         text.remove_prefix(raw.size());
@@ -26,9 +27,14 @@ std::string keep_lines(std::string_view text, std::string_view globs) {
             keeping =
                 matches_any(globs, replace_all(key.ends_with(':') ? key.substr(0, key.size() - 1) : key, "\"", ""));
         }
-        const bool is_credential =
-            matches_any("*auth* *token* *password* *secret* *key*", key) && !contains(key, "://");
-        if ((keeping && !is_credential) || line[0] == '[') out += without_credentials(raw);
+        // Nor do we keep what is indented below a credential, or a YAML mapping that could hold one.
+        const auto indent = raw.find_first_not_of(" \t");
+        if (indent <= credential_indent) credential_indent = std::string_view::npos;
+        if ((matches_any("*auth* *token* *password* *secret* *key*", key) && !contains(key, "://")) ||
+            contains(line, " {")) {
+            credential_indent = std::min(credential_indent, indent);
+        }
+        if ((keeping && credential_indent == std::string_view::npos) || line[0] == '[') out += without_credentials(raw);
         kept_any = kept_any || keeping;
     }
     return kept_any ? out : "";

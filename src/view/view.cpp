@@ -123,6 +123,15 @@ void View::guard(const Path& real) {
         .kind = Kind::read_only, .source = is_link ? "" : real, .optional = true, .keep = S_ISREG(status->st_mode)};
 }
 
+void View::guard_with_its_path(const Path& path) {
+    auto traced = trace(path);
+    traced.links.emplace_back(traced.real, "");
+    for (const auto& [step, text] : traced.links) {
+        pin_folders_above(step);
+        guard(step);
+    }
+}
+
 void View::replace(const Path& real, std::string content, std::string name) {
     if (name.empty()) name = cat(real.filename(), '.', ++replaced_);
     mounts_[real] = {

@@ -30,6 +30,8 @@ public:
     void hide(const Path& path, bool pin_folders = true);
     // Read-only within a writable folder.
     void guard(const Path& real);
+    // The same, with the symlinks and folders that lead to it, so that the path keeps meaning this file.
+    void guard_with_its_path(const Path& path);
     // Our own version of a file. `name` is its name in `generated_folder`, where others need that.
     void replace(const Path& real, std::string content, std::string name = "");
 
