@@ -43,7 +43,7 @@ core_dep = declare_dependency(
   dependencies: libraries,
 )
 
-init = executable(
+executable(
   'devs-sandbox-init',
   'base/packet.cpp',
   'init/job.cpp',
@@ -55,12 +55,26 @@ init = executable(
   install_dir: program_dir,
 )
 
-program = executable(
-  'devs-sandbox',
+executable(
+  'devs-sandbox-main',
   'cli/main.cpp',
   cpp_args: ['-DDEVS_VERSION="@0@"'.format(meson.project_version())],
   link_args: ['-static-libstdc++', '-static-libgcc'],
   dependencies: core_dep,
+  install: true,
+  install_dir: program_dir,
+)
+
+# The sanitizers' runtimes cannot be linked statically.
+is_static = get_option('b_sanitize') == 'none'
+executable(
+  'devs-sandbox',
+  'cli/front.cpp',
+  cpp_args: ['-fPIE'],
+  link_args: is_static ? ['-static-pie'] : [],
+  link_with: core,
+  dependencies: is_static ? [] : core_dep,
+  override_options: ['b_pie=false'],
   install: true,
   install_dir: program_dir,
 )

@@ -1,7 +1,5 @@
 #include "base/user.hpp"
 
-#include <pwd.h>
-
 #include "base/error.hpp"
 
 namespace devs {
@@ -24,9 +22,14 @@ Variables all_variables() {
 
 Path home_folder() {
     if (const auto home = variable("HOME"); home && home->starts_with('/')) return tidy(*home, "/");
-    const auto* account = ::getpwuid(::getuid());
-    if (account == nullptr) fail("cannot find your home folder; set HOME to an absolute path");
-    return tidy(account->pw_dir, "/");
+    // Not getpwuid, which a static program cannot use.
+    const auto accounts = read_if_present("/etc/passwd").value_or("");
+    for (const auto line : lines(accounts)) {
+        const auto folder = line.find(":/");
+        if (folder == std::string_view::npos || !contains(line, cat(":x:", ::getuid(), ':'))) continue;
+        return tidy(split(line.substr(folder), ":").front(), "/");
+    }
+    fail("cannot find your home folder; set HOME to an absolute path");
 }
 
 Path expand_path(std::string_view text, const Path& base) {
@@ -58,6 +61,10 @@ Path logs_folder() {
 
 Path program_folder() {
     return fs::read_symlink("/proc/self/exe").parent_path();
+}
+
+Path main_program() {
+    return program_folder() / "devs-sandbox-main";
 }
 
 std::optional<Path> find_on_path(const std::string& name) {

@@ -28,6 +28,7 @@ Path logs_folder();     // The default audit logs; the names sort by start time.
 
 // Init and the presets lie beside the real executable, in the build tree and once installed.
 Path program_folder();
+Path main_program();
 
 // The first executable of that name in an absolute PATH entry.
 std::optional<Path> find_on_path(const std::string& name);

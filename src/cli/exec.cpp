@@ -1,48 +1,13 @@
-#include <span>
+#include "session/exec.hpp"
 
-#include "base/error.hpp"
-#include "base/log.hpp"
 #include "cli/command.hpp"
-#include "policy/values.hpp"
-#include "session/control_socket.hpp"
-#include "session/foreground.hpp"
-#include "session/session.hpp"
-#include "view/environment.hpp"
 
 namespace devs {
-namespace {
-
-bool saw_a_memory_kill(const std::string& name, const std::string& kills_before) {
-    try {
-        return call_session(name, {"memory-kills"}).words.at(0) != kills_before;
-    } catch (const Error&) {
-        return false;  // The session is gone.
-    }
-}
-
-}  // namespace
 
 int exec_command(const Arguments& arguments) {
-    const auto name = read_plain_name(arguments.operands[0]);
     Config config;
     for (const auto& setting : arguments.invocation.options) config.add(setting);
-    const auto session = call_session(name, {"enter"});
-    const auto& words = session.words;
-
-    init::Command command{arguments.invocation.command, {}, words.at(2)};
-    std::error_code ignored;
-    if (const auto here = fs::current_path(ignored); is_within(here, words.at(1))) command.folder = here;
-    for (const auto& word : std::span(words).subspan(3)) {
-        command.variables.emplace(word.substr(0, word.find('=')), word.substr(word.find('=') + 1));
-    }
-    // The terminal is the caller's, and not the one from which the session was started.
-    config.env.insert(config.env.begin(), {"TERM", "COLORTERM", "NO_COLOR"});
-    pass_variables(all_variables(), config.env, command.variables);
-
-    const auto signals = take_forwarded_signals();
-    const int status = run_in_foreground(session.descriptors.at(0).get(), command, signals.get(), {config.timeout});
-    if (status != 0 && saw_a_memory_kill(name, words[0])) log_error(memory_kill_message());
-    return status;
+    return exec_in_session(arguments.operands[0], arguments.invocation.command, config.env, config.timeout);
 }
 
 }  // namespace devs

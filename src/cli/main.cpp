@@ -1,22 +1,9 @@
-#include <fcntl.h>
-
-#include <csignal>
-
-#include "base/error.hpp"
-#include "base/log.hpp"
 #include "base/user.hpp"
 #include "cli/command.hpp"
-#include "session/exit_status.hpp"
+#include "cli/entry.hpp"
 
 namespace devs {
 namespace {
-
-// A closed standard stream would be taken by the next file we open, and then handed to the command.
-void fill_standard_streams() {
-    for (int stream = 0; stream < 3; ++stream) {
-        if (::fcntl(stream, F_GETFD) < 0) check(::open("/dev/null", O_RDWR), "open /dev/null");
-    }
-}
 
 [[noreturn]] void reject_command(const Strings& words) {
     const bool is_policy = words[0] == "policy";
@@ -63,12 +50,5 @@ int dispatch(Strings words) {
 }  // namespace devs
 
 int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): only if logging itself throws.
-    try {
-        devs::fill_standard_streams();
-        (void)std::signal(SIGCHLD, SIG_DFL);  // If our caller ignored it, we could not wait for children.
-        return devs::dispatch({words + 1, words + count});
-    } catch (const std::exception& error) {
-        devs::log_error(error.what());
-        return devs::setup_failure_status;
-    }
+    return devs::enter(devs::dispatch, count, words);
 }

@@ -21,8 +21,7 @@ std::string apparmor_fix() {
     return cat(
         "AppArmor limits unprivileged user namespaces here, as on Ubuntu 24.04. To allow them for this program ",
         "alone, save this line as /etc/apparmor.d/devs-sandbox and run `sudo apparmor_parser -r` on that file:\n",
-        "abi <abi/4.0>, profile devs-sandbox ", in_quotes((program_folder() / "devs-sandbox").native()),
-        " flags=(unconfined) { userns, }");
+        "abi <abi/4.0>, profile devs-sandbox ", in_quotes(main_program().native()), " flags=(unconfined) { userns, }");
 }
 
 std::string cause_of(Feature feature, const Error& error) {

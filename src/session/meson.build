@@ -2,6 +2,7 @@ core_sources += files(
   'ask_client.cpp',
   'control_socket.cpp',
   'credentials.cpp',
+  'exec.cpp',
   'foreground.cpp',
   'input_feed.cpp',
   'java_keystore.cpp',

@@ -18,10 +18,6 @@
 
 namespace devs {
 
-std::string memory_kill_message() {
-    return "a process was killed for running out of memory; --memory sets the limit";
-}
-
 // Everything that can be wrong with the user's input is found before the clone. After it, the
 // supervisor's own preparations overlap the child's.
 Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mounts, std::unique_ptr<Enclosure> enclosure)
@@ -242,7 +238,7 @@ Strings Session::finish(int status, int interrupt) {
     if (log_->size() > (1 << 20)) prune_logs(true);
 
     auto messages = recorder.summary();
-    if (ran_out_of_memory) log_error(memory_kill_message());
+    if (ran_out_of_memory) log_error(memory_kill_message);
     if (!log_->failure().empty()) log_error("the audit log is incomplete: " + log_->failure());
     std::ranges::move(changes_->report(invocation_.command), std::back_inserter(messages));
     // Statuses from 124 up are ours, the shell's or a signal's, and say why by themselves.

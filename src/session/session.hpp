@@ -71,6 +71,4 @@ private:
     std::optional<Gateway> gateway_;
 };
 
-std::string memory_kill_message();
-
 }  // namespace devs
