@@ -5,7 +5,8 @@ test_pch = meson.current_source_dir() / 'support/pch.hpp'
 
 gtest_dep = declare_dependency(
   dependencies: [dependency('gtest'), dependency('gmock')],
-  include_directories: include_directories('.', '../src'),
+  # clang-tidy cannot read the precompiled header, and finds its source in support.
+  include_directories: include_directories('.', 'support', '../src'),
 )
 
 support = static_library(
