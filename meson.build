@@ -38,6 +38,8 @@ endif
 add_project_link_arguments('-Wl,-z,relro,-z,now', '-Wl,--gc-sections', language: 'cpp')
 
 subdir('src')
+subdir('src/completions')
+subdir('man')
 subdir('packaging/systemd')
 if get_option('tests')
   subdir('tests')

@@ -35,13 +35,18 @@ std::string remedy_for(const Attempt& attempt, const Blocked& blocked) {
         case Refusal::request_not_allowed:
             // A `*` or a cut in the command's own path must not end up in a rule that the user pastes.
             if (contains(attempt.path, "*") || attempt.path.size() >= max_text) return std::string(why);
-            return allow(cat(blocked.rule, ' ', host, attempt.path));
+            // After an address with no port, a path such as /8 would read as a range.
+            return allow(
+                cat(blocked.rule, ' ', with_port(attempt, Address::parse(attempt.host).has_value()), attempt.path));
         case Refusal::private_address:
             return allow(host) + "   (a private address needs the name spelled out)";
         case Refusal::local_address:
             return allow(blocked.rule) + "   (a local address needs an address rule)";
         case Refusal::http2_only:
             return cat(why, "; a plain ", allow(host), " with no secret or request deny passes it through");
+        case Refusal::bad_request:
+            return attempt.path.empty() ? std::string(why)
+                                        : cat(why, "; a plain ", allow(host), " leaves paths unjudged");
         case Refusal::unnamed:
             return blocked.rule.empty() ? std::string(why) : cat(allow(blocked.rule), "   (", why, ')');
         default:
@@ -164,24 +169,29 @@ void Recorder::tally(const Attempt& attempt, const Blocked& blocked, bool incide
     ++(incidental ? row.incidental : row.tries);
 }
 
+std::vector<Recorder::Refusals> Recorder::refusals() const {
+    std::vector<Refusals> rows;
+    rows.reserve(refusals_.size());
+    for (const auto& [label, row] : refusals_)
+        rows.push_back({label, row.tries != 0 ? row.tries : row.incidental, row.remedy});
+    std::ranges::stable_sort(rows, std::greater(), &Refusals::tries);
+    rows.resize(std::min(rows.size(), max_rows_shown));
+    return rows;
+}
+
 Strings Recorder::summary() const {
     Strings messages(notes_.begin(), notes_.end());
     if (refusals_.empty()) return messages;
 
-    std::vector<std::tuple<std::uint64_t, std::string, std::string>> rows;
+    const auto rows = refusals();
     std::set<std::string> hosts;
-    for (const auto& [label, row] : refusals_) {
-        rows.emplace_back(row.tries != 0 ? row.tries : row.incidental, label, row.remedy);
-        hosts.insert(row.host);
-    }
-    std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return std::get<0>(row); });
-    rows.resize(std::min(rows.size(), max_rows_shown));
+    for (const auto& [label, row] : refusals_) hosts.insert(row.host);
     std::size_t width = 0;
-    for (const auto& [tries, label, remedy] : rows) width = std::max(width, std::min<std::size_t>(label.size(), 48));
+    for (const auto& [label, tries, remedy] : rows) width = std::max(width, std::min<std::size_t>(label.size(), 48));
 
     auto text =
         cat("refused ", refusals_overflowed_ ? "over " : "", hosts.size(), hosts.size() == 1 ? " host" : " hosts");
-    for (const auto& [tries, label, remedy] : rows) {
+    for (const auto& [label, tries, remedy] : rows) {
         text += cat('\n', padded(label, width), padded(tries == 1 ? "once" : cat(tries, " times"), 7), remedy);
     }
     if (rows.size() < refusals_.size()) text += "\nand more: `devs-sandbox report` lists them all";

@@ -59,6 +59,13 @@ public:
     const Counters& counters() const { return counters_; }
     std::set<Contact> contacts() const;  // Kept only while learning; none that the address guard refused.
 
+    struct Refusals {
+        std::string label;
+        std::uint64_t tries = 0;
+        std::string remedy;
+    };
+    std::vector<Refusals> refusals() const;  // The commonest.
+
     // The messages for the user at exit; none where nothing was refused or went wrong.
     Strings summary() const;
 

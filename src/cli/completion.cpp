@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/user.hpp"
 #include "cli/command.hpp"
 #include "policy/presets.hpp"
 #include "session/control_socket.hpp"
@@ -14,48 +15,6 @@ namespace {
 // Printed alone, in place of candidates, where the shell should complete these itself.
 constexpr auto files = ":files";
 constexpr auto programs = ":programs";
-
-constexpr std::string_view bash_script = R"(_devs_sandbox() {
-  local word=${COMP_WORDS[COMP_CWORD]} found
-  found=$("${COMP_WORDS[0]}" completion --words -- "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
-  COMPREPLY=()
-  case $found in
-    :files) compopt -o filenames 2>/dev/null; mapfile -t COMPREPLY < <(compgen -f -- "$word") ;;
-    :programs) mapfile -t COMPREPLY < <(compgen -c -- "$word") ;;
-    ?*) mapfile -t COMPREPLY < <(cut -f1 <<<"$found") ;;
-  esac
-}
-complete -F _devs_sandbox devs-sandbox
-)";
-
-constexpr std::string_view zsh_script = R"sh(#compdef devs-sandbox
-_devs-sandbox() {
-  local -a found
-  found=(${(f)"$($words[1] completion --words -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
-  case $found[1] in
-    :files) _files ;;
-    :programs) _command_names -e ;;
-    *) found=(${found/$'\t'/:}); _describe devs-sandbox found ;;
-  esac
-}
-if [[ $funcstack[1] == _devs-sandbox ]]; then _devs-sandbox "$@"; else compdef _devs-sandbox devs-sandbox; fi
-)sh";
-
-constexpr std::string_view fish_script = R"(function __devs_sandbox
-    set -l words (commandline -opc)
-    set -l word (commandline -ct)
-    set -l found ($words[1] completion --words -- $words[2..-1] "$word" 2>/dev/null)
-    switch "$found[1]"
-        case :files
-            __fish_complete_path "$word"
-        case :programs
-            __fish_complete_command
-        case '*'
-            printf '%s\n' $found
-    end
-end
-complete -c devs-sandbox -f -a '(__devs_sandbox)'
-)";
 
 Strings command_names(const Strings& before) {
     std::set<std::string> names;
@@ -107,7 +66,7 @@ int completion_command(const Arguments& arguments) {
     }
     const auto shell = arguments.operands.empty() ? "" : arguments.operands[0];
     if (!matches_any("bash zsh fish", shell)) fail("completion takes bash, zsh or fish");
-    print(shell == "bash" ? bash_script : shell == "zsh" ? zsh_script : fish_script);
+    print(read_file(program_folder() / "completions" / ("devs-sandbox." + shell)));
     return 0;
 }
 

@@ -176,8 +176,13 @@ bool Rule::covers_request(const Request& request) const {
 }
 
 std::string Rule::text() const {
-    std::string out = methods.empty() ? (path == "/" ? "* " : "") : join(methods, ",") + ' ';
+    std::string out =
+        methods.empty() ? (path == "/" || (bits != 128 && is_for_requests()) ? "* " : "") : join(methods, ",") + ' ';
     const auto* address = std::get_if<Address>(&host);
+    // Else a path such as /8 would read as a range. A deny's scheme does not narrow its ports.
+    const bool looks_like_range = address != nullptr && bits == 128 && port == 0 && !any_port && path.size() > 1 &&
+                                  parse_number(Authority(std::string_view(path).substr(1)).host);
+    if (looks_like_range) out += out.empty() ? "* https://" : "https://";
     if (subdomains) out += "*.";
     out += address != nullptr && !address->is_ipv4() ? cat('[', address->text(), ']') : host_text(host);
     if (bits != 128) out += cat('/', address->is_ipv4() ? bits - 96 : bits);

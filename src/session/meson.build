@@ -4,6 +4,7 @@ core_sources += files(
   'credentials.cpp',
   'exec.cpp',
   'foreground.cpp',
+  'github_step.cpp',
   'input_feed.cpp',
   'java_keystore.cpp',
   'load.cpp',

@@ -40,6 +40,7 @@ Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mount
     // A named session may get its first request rule later.
     if (is_named || !policy_->inspecting_rules().empty()) trust_files_.emplace(planned_);
     for (const auto& [target, mount] : extra_mounts) planned_.view.put(target, mount);
+    if (GitHubStep::is_present()) github_.emplace(planned_, id_);
     seal_view(planned_, config);
     if (planned_.folder == empty_folder) {
         log_notice(cat(loaded_.project.folder,
@@ -236,6 +237,8 @@ Strings Session::finish(int status, int interrupt) {
     auto& recorder = gateway_->recorder();
     log_->close(Event("session_ended").with("exitStatus", status).with_json("counters", recorder.counters().json()));
     if (log_->size() > (1 << 20)) prune_logs(true);
+
+    if (github_) github_->finish(recorder, log_->path(), loaded_.config.fail_on_block);
 
     auto messages = recorder.summary();
     if (ran_out_of_memory) log_error(memory_kill_message);

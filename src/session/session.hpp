@@ -6,6 +6,7 @@
 #include "session/enclosure.hpp"
 #include "session/exit_status.hpp"
 #include "session/gateway.hpp"
+#include "session/github_step.hpp"
 #include "session/load.hpp"
 #include "session/trust_files.hpp"
 #include "view/changes.hpp"
@@ -66,6 +67,7 @@ private:
     PlannedView planned_;
 
     std::optional<AuditLog> log_;
+    std::optional<GitHubStep> github_;
     std::optional<TrustFiles> trust_files_;
     std::optional<Changes> changes_;
     std::optional<Gateway> gateway_;
