@@ -68,7 +68,7 @@ TEST_P(Machine, KernelWithoutLandlockStillRuns) {
 }
 
 TEST_P(Machine, MissingInitStopsTheRun) {
-    must("cp /usr/local/sbin/devs-sandbox /srv");
+    must("cp /usr/local/sbin/devs-sandbox* /srv; rm /srv/devs-sandbox-init");
     EXPECT_THAT(run({"/srv/devs-sandbox", "run", "--", "echo", "ran"}),
                 AllOf(Exits(125), Out(""), Err(HasSubstr("devs-sandbox-init"))));
 }
