@@ -25,21 +25,30 @@ core_args = [
   '-DFMT_HEADER_ONLY',
   '-DSPDLOG_FMT_EXTERNAL',
 ]
+version_args = ['-DDEVS_VERSION="@0@"'.format(meson.project_version())]
 library_settings = {'cpp_args': core_args, 'dependencies': libraries, 'pic': false}
 
 # Files that use the event loop have a precompiled header of their own.
 core_sources = []
 loop_sources = []
-foreach folder : ['base', 'io', 'policy', 'audit', 'dns', 'proxy', 'init', 'sandbox', 'view', 'session', 'container', 'cli', 'presets']
+foreach folder : ['base', 'io', 'policy', 'audit', 'dns', 'proxy', 'init', 'sandbox', 'view', 'session', 'container', 'bridge', 'cli', 'presets']
   subdir(folder)
 endforeach
 core = static_library('core', core_sources, cpp_pch: 'base/precompiled.hpp', kwargs: library_settings)
 networking = static_library('networking', loop_sources, cpp_pch: 'io/precompiled.hpp', kwargs: library_settings)
+bridge = static_library(
+  'bridge',
+  bridge_sources,
+  cpp_args: core_args + version_args,
+  cpp_pch: 'bridge/precompiled.hpp',
+  dependencies: libraries,
+  pic: false,
+)
 
 core_dep = declare_dependency(
   compile_args: core_args,
   include_directories: source_root,
-  link_with: [networking, core],
+  link_with: [bridge, networking, core],
   dependencies: libraries,
 )
 
@@ -55,10 +64,27 @@ executable(
   install_dir: program_dir,
 )
 
+# Static too, since a container's image may have no libc. SQLite is in this program alone.
+executable(
+  'devs-sandbox-mcp',
+  bridge_helper_sources,
+  cpp_args: ['-fPIE'],
+  cpp_pch: 'bridge/precompiled.hpp',
+  link_args: ['-static-pie', '-Wl,--wrap=dlopen'],
+  dependencies: [
+    dependency('boost', modules: ['json'], static: true),
+    dependency('sqlite3').partial_dependency(compile_args: true, includes: true),
+    cpp.find_library('sqlite3', static: true),
+  ],
+  override_options: ['b_pie=false', 'b_sanitize=none', 'b_coverage=false'],
+  install: true,
+  install_dir: program_dir,
+)
+
 executable(
   'devs-sandbox-main',
   'cli/main.cpp',
-  cpp_args: ['-DDEVS_VERSION="@0@"'.format(meson.project_version())],
+  cpp_args: version_args,
   link_args: ['-static-libstdc++', '-static-libgcc'],
   dependencies: core_dep,
   install: true,

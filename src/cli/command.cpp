@@ -53,7 +53,8 @@ const std::vector<Subcommand>& subcommands() {
          "Start a named session",
          start_command,
          true,
-         {{"foreground", "", "Stay until the session is stopped"}}},
+         {{"foreground", "", "Stay until the session is stopped"},
+          {"webcontainer", "ORIGIN", "Print the configuration for a WebContainer on this page, and serve it tools"}}},
         {"exec",
          "NAME -- CMD...",
          "Run a command in a session",
@@ -65,6 +66,7 @@ const std::vector<Subcommand>& subcommands() {
         {"reload", "NAME", "Make a session read its network policy again", reload_command},
         {"list", "", "List the sessions", list_command, false, {{"json", "", "As JSON"}}},
         {"stop", "NAME", "Stop a session", stop_command},
+        {"mcp", "", "Serve a new sandbox's tools to an MCP client on standard input and output", mcp_command, true},
         {"doctor", "", "Try each kernel feature, and say how to fix what is missing", doctor_command},
         {"home", "[-- CMD...]", "Print the private home's path", home_command, true},
         {"clean",
@@ -103,7 +105,7 @@ std::string general_help() {
     for (const auto& each : subcommands()) {
         text += row(cat(each.name, ' ', replace_all(each.operands, "[-- CMD...]", "")), each.summary);
     }
-    return cat(text, "\nOptions of run, learn, start and policy:\n", rows_for(subcommands().front().all_flags()),
+    return cat(text, "\nOptions of run, learn, start, mcp and policy:\n", rows_for(subcommands().front().all_flags()),
                row("--version", "Print the version"), "\nSee `devs-sandbox COMMAND --help` and `man devs-sandbox`.\n");
 }
 

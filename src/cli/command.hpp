@@ -57,6 +57,7 @@ int deny_command(const Arguments& arguments);
 int reload_command(const Arguments& arguments);
 int list_command(const Arguments& arguments);
 int stop_command(const Arguments& arguments);
+int mcp_command(const Arguments& arguments);
 int doctor_command(const Arguments& arguments);
 int home_command(const Arguments& arguments);
 int clean_command(const Arguments& arguments);

@@ -83,8 +83,9 @@ int learn_command(const Arguments& arguments) {
     if (arguments.has("save") && file.is_relative())
         fail("--save needs a project; change to one, or use --policy FILE");
 
-    Session session(invocation, std::move(loaded));
-    const int status = run_to_the_end(session, invocation);
+    auto sandbox = SandboxInjector::inject({invocation, std::move(loaded)});
+    const int status = run_to_the_end(sandbox, invocation);
+    auto& session = sandbox.session();
     const auto learned = smallest_policy(session.contacts(), session.loaded().config);
     const auto text = merged("", learned);
     print(text.empty() ? "# The command needed no network.\n[network]\n" : text);

@@ -7,6 +7,7 @@ core_sources += files(
   'exec.cpp',
   'home.cpp',
   'learn.cpp',
+  'mcp.cpp',
   'policy.cpp',
   'report.cpp',
   'run.cpp',

@@ -43,7 +43,7 @@ std::string rule_lines(const std::vector<Rule>& rules) {
 
 // Passwords in URLs are not for a screen that may be shared.
 std::string value_of(const Setting& setting) {
-    if (setting.option->shape == Option::Shape::flag) return setting.value;
+    if (setting.option->shape == Option::Shape::flag || setting.is_inline_toml) return setting.value;
     if (setting.option->name != "upstream-proxy") return in_quotes(without_credentials(setting.value));
     return in_quotes(without_credentials(
         cat(contains(setting.value, "@") && !contains(setting.value, "://") ? "http://" : "", setting.value)));

@@ -8,19 +8,26 @@
 
 namespace devs {
 
-int run_to_the_end(Session& session, const Invocation& invocation) {
-    const auto& config = session.loaded().config;
-    const auto signals = take_forwarded_signals();
-    const int status = run_in_foreground(session.control(), session.command(invocation.command), signals.get(),
-                                         {config.timeout, invocation.learning});
+int finish_session(SandboxSession& sandbox, int status) {
+    sandbox.close_bridge();
+    auto& session = sandbox.session();
     const auto interrupts = take_signals({SIGINT, SIGTERM, SIGQUIT});
     for (const auto& message : session.finish(status, interrupts.get())) log_notice(message);
-    return status == 0 && config.fail_on_block && session.counters().refused > 0 ? blocked_status : status;
+    const bool fails = status == 0 && session.loaded().config.fail_on_block && session.counters().refused > 0;
+    return fails ? blocked_status : status;
+}
+
+int run_to_the_end(SandboxSession& sandbox, const Invocation& invocation) {
+    const auto& session = sandbox.session();
+    const auto signals = take_forwarded_signals();
+    const int status = run_in_foreground(session.control(), session.command(invocation.command), signals.get(),
+                                         {session.loaded().config.timeout, invocation.learning});
+    return finish_session(sandbox, status);
 }
 
 int run_command(const Arguments& arguments) {
-    Session session(arguments.invocation, load_and_announce(arguments.invocation));
-    return run_to_the_end(session, arguments.invocation);
+    auto sandbox = SandboxInjector::inject({arguments.invocation, load_and_announce(arguments.invocation)});
+    return run_to_the_end(sandbox, arguments.invocation);
 }
 
 }  // namespace devs

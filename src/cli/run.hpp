@@ -1,10 +1,13 @@
 #pragma once
 
-#include "session/session.hpp"
+#include "bridge/injector.hpp"
 
 namespace devs {
 
-// Runs the command in `session`, ends the session, prints the summary, and returns our exit status.
-int run_to_the_end(Session& session, const Invocation& invocation);
+// Ends the session, prints the summary, and returns our exit status.
+int finish_session(SandboxSession& sandbox, int status);
+
+// Runs the command, and then does the same.
+int run_to_the_end(SandboxSession& sandbox, const Invocation& invocation);
 
 }  // namespace devs

@@ -4,7 +4,9 @@
 #include <sys/wait.h>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "base/systemd.hpp"
+#include "bridge/injector.hpp"
 #include "cli/command.hpp"
 #include "policy/values.hpp"
 #include "session/named_session.hpp"
@@ -34,6 +36,14 @@ void leave_the_caller(Fd ready) {
     write_all(ready.get(), "+", "a pipe");
 }
 
+// The token must not reach a log.
+bool prints_to_journal() {
+    struct stat out{};
+    struct stat err{};
+    return logs_to_journal() && ::fstat(STDOUT_FILENO, &out) == 0 && ::fstat(STDERR_FILENO, &err) == 0 &&
+           out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+}
+
 }  // namespace
 
 int start_command(const Arguments& arguments) {
@@ -43,15 +53,18 @@ int start_command(const Arguments& arguments) {
     auto ready = arguments.has("foreground") ? Fd() : detach();
 
     ControlListener listener(name);
-    Session session(invocation, std::move(loaded));
+    InjectionConfig config{invocation, std::move(loaded), true};
+    if (arguments.has("webcontainer")) config.page_origin = arguments.own.at("webcontainer").back();
+    auto sandbox = SandboxInjector::inject(std::move(config));
     const auto signals = take_session_signals();
     listener.listen();
+    if (sandbox.mcp_endpoint()) print(sandbox.describe(!prints_to_journal()));
     if (ready) {
         leave_the_caller(std::move(ready));
     } else {
         notify_systemd("READY=1");
     }
-    return serve_session(session, listener, name, signals.get());
+    return serve_session(sandbox.session(), listener, name, signals.get(), [&] { sandbox.close_bridge(); });
 }
 
 }  // namespace devs

@@ -54,6 +54,27 @@ std::string normal_key(const toml::key& key) {
     return replace_all(to_lower(key.str()), "-", "_");
 }
 
+std::string on_one_line(const toml::node& node) {
+    Strings items;
+    if (const auto* table = node.as_table()) {
+        for (const auto& [key, value] : *table) {
+            const bool is_bare = !key.empty() && std::ranges::all_of(key.str(), [](unsigned char letter) {
+                return std::isalnum(letter) != 0 || letter == '_';
+            });
+            items.push_back(cat(is_bare ? cat(key.str()) : in_quotes(key.str()), " = ", on_one_line(value)));
+        }
+        return cat("{ ", join(items, ", "), " }");
+    }
+    if (const auto* array = node.as_array()) {
+        for (const auto& item : *array) items.push_back(on_one_line(item));
+        return cat('[', join(items, ", "), ']');
+    }
+    if (node.is_string()) return in_quotes(node.as_string()->get());
+    std::ostringstream out;
+    out << toml::toml_formatter(node);
+    return out.str();
+}
+
 class Reader {
 public:
     explicit Reader(const std::shared_ptr<const Source>& source) : source_(source) {
@@ -124,6 +145,8 @@ private:
         const auto add = [&](const toml::node& item) {
             if (option == nullptr) {
                 file_.preset_keys[dotted].push_back(scalar(item, name, item.is_boolean()));
+            } else if (option->argument == "TABLE" || option->argument == "WORDS") {
+                file_.settings.push_back({option, on_one_line(item), source_, item.source().begin.line, true});
             } else {
                 auto value = scalar(item, name, option->shape == Option::Shape::flag);
                 file_.settings.push_back({option, std::move(value), source_, item.source().begin.line});
@@ -177,7 +200,76 @@ void prune(toml::table& table, const std::string& prefix, const Strings& globs) 
     }
 }
 
+template <typename Value>
+Value exactly(const toml::node& node, std::string_view key, std::string_view form) {
+    const auto value = node.value_exact<Value>();
+    if (!value) fail('"', key, "\" takes ", form);
+    return *value;
+}
+
+Strings strings_of(const toml::node& node, std::string_view key) {
+    constexpr std::string_view form = R"(a list of texts, such as ["a", "b"])";
+    if (!node.is_array()) fail('"', key, "\" takes ", form, key == "command" ? ", never a shell string" : "");
+    Strings strings;
+    for (const auto& item : *node.as_array()) strings.push_back(exactly<std::string>(item, key, form));
+    return strings;
+}
+
+const toml::table& table_of(const toml::node& node, const Strings& keys) {
+    if (!node.is_table()) fail("expected a table; the keys are ", join(keys, ", "));
+    for (const auto& [key, value] : *node.as_table()) {
+        if (std::ranges::count(keys, normal_key(key)) != 0) continue;
+        const auto hint = suggestion(normal_key(key), keys);
+        fail("unknown key ", in_quotes(key.str()), hint.empty() ? "; the keys are " + join(keys, ", ") : hint);
+    }
+    return *node.as_table();
+}
+
+template <typename Value>
+std::optional<Value> field(const toml::table& table, std::string_view key, std::string_view form = "text in quotes") {
+    const auto* node = member(&table, key);
+    return node == nullptr ? std::nullopt : std::optional(exactly<Value>(*node, key, form));
+}
+
+std::optional<Strings> list_field(const toml::table& table, std::string_view key) {
+    const auto* node = member(&table, key);
+    return node == nullptr ? std::nullopt : std::optional(strings_of(*node, key));
+}
+
+ToolParameter read_parameter(std::string_view name, const toml::node& node) {
+    const auto& table = table_of(node, {"type", "description", "required", "minimum", "maximum", "choices"});
+    const Strings types{"string", "integer", "number", "boolean"};  // In the order of ToolParameter::Type.
+    const auto type = std::ranges::find(types, to_lower(field<std::string>(table, "type").value_or("string")));
+    if (type == types.end()) fail("the type of ", in_quotes(name), " must be one of ", join(types, ", "));
+    return {.name = cat(name),
+            .type = static_cast<ToolParameter::Type>(type - types.begin()),
+            .description = field<std::string>(table, "description").value_or(""),
+            .required = field<bool>(table, "required", "true or false").value_or(true),
+            .minimum = field<std::int64_t>(table, "minimum", "a whole number"),
+            .maximum = field<std::int64_t>(table, "maximum", "a whole number"),
+            .choices = list_field(table, "choices").value_or(Strings())};
+}
+
 }  // namespace
+
+Strings read_argument_vector(std::string_view text) {
+    return strings_of(parse_toml(cat("value = ", text), "the command").at("value"), "command");
+}
+
+ToolEntry read_tool_entry(std::string_view text) {
+    const auto root = parse_toml(cat("value = ", text), "the tool");
+    const auto& table = table_of(root.at("value"), {"name", "description", "command", "parameters", "roles", "phases"});
+    ToolEntry tool{.name = field<std::string>(table, "name").value_or(""),
+                   .description = field<std::string>(table, "description").value_or(""),
+                   .command = list_field(table, "command").value_or(Strings()),
+                   .roles = list_field(table, "roles"),
+                   .phases = list_field(table, "phases")};
+    if (const auto* parameters = member(&table, "parameters")) {
+        if (!parameters->is_table()) fail(R"("parameters" takes a table, such as { path = { type = "string" } })");
+        for (const auto& [name, node] : *parameters->as_table()) tool.parameters.push_back(read_parameter(name, node));
+    }
+    return tool;
+}
 
 PolicyFile parse_policy_file(std::string_view text, const std::shared_ptr<const Source>& source) {
     return Reader(source).read(parse_toml(text, source->name));

@@ -14,6 +14,10 @@ struct PolicyFile {
 // Throws with file, line and the nearest valid spelling.
 PolicyFile parse_policy_file(std::string_view text, const std::shared_ptr<const Source>& source);
 
+// These read a setting that `is_inline_toml`, and throw with the form they expect.
+Strings read_argument_vector(std::string_view text);
+ToolEntry read_tool_entry(std::string_view text);
+
 // `text` with more values in a list of `[network]`. Comments, layout and line ends stay.
 std::string add_to_network_list(std::string_view text, std::string_view key, const Strings& values);
 

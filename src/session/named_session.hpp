@@ -10,6 +10,6 @@ Fd take_session_signals();
 
 // Answers the control socket until the session is stopped, and returns the exit status.
 int serve_session(Session& session, ControlListener& listener, const std::string& name, int signals,
-                  const std::function<void()>& before_finish = {});
+                  const std::function<void()>& before_finish);
 
 }  // namespace devs

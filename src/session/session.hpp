@@ -16,8 +16,7 @@ namespace devs {
 class Session {
 public:
     // Returns once commands can be started. No other thread may exist yet.
-    Session(Invocation invocation, Loaded loaded, const Mounts& extra_mounts = {},
-            std::unique_ptr<Enclosure> enclosure = make_namespace_enclosure());
+    Session(Invocation invocation, Loaded loaded, const Mounts& extra_mounts, std::unique_ptr<Enclosure> enclosure);
 
     const std::string& id() const { return id_; }
     const Loaded& loaded() const { return loaded_; }
