@@ -29,6 +29,10 @@ void refuse_deep_keys(std::string_view text, const std::string& name) {
         if (letter == '\n' || (quote == 0 && (letter == ',' || letter == '='))) dots = 0;
         if (letter == '\n' || (letter == quote && quote != '#')) {
             quote = 0;
+        } else if (const auto fence = text.substr(at, 3); quote == 0 && (fence == "'''" || fence == R"(""")")) {
+            for (at += 3; at < text.size() && text.substr(at, 3) != fence;)
+                at += text[at] == '\\' && letter == '"' ? 2 : 1;
+            at = std::min(text.find_first_not_of(letter, at), text.size()) - 1;
         } else if (quote == 0 && contains("\"'#", {&letter, 1})) {
             quote = letter;
         } else if (quote == '"' && letter == '\\' && text.substr(at + 1, 1) != "\n") {

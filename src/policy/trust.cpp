@@ -21,6 +21,10 @@ bool is_trusted(const Path& file, std::string_view content) {
     return read_if_present(record_path(file)) == record_for(file, content);
 }
 
+bool was_ever_trusted(const Path& file) {
+    return status_of(file) && status_of(record_path(file));
+}
+
 void record_trust(const Path& file, std::string_view content) {
     replace_file(record_path(file), record_for(file, content));
     forget_removal(file);

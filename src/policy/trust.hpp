@@ -6,6 +6,7 @@
 namespace devs {
 
 bool is_trusted(const Path& file, std::string_view content);
+bool was_ever_trusted(const Path& file);
 void record_trust(const Path& file, std::string_view content);
 
 void record_removal(const Path& file);

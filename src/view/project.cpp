@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/user.hpp"
+#include "policy/trust.hpp"
 
 namespace devs {
 namespace {
@@ -57,10 +58,14 @@ Project Project::find() {
     const auto here = current_folder();
     const auto home = real_home();
     if (is_never_a_project(here, home)) return {"", here};
+    std::optional<Path> top;
     for (auto folder = here; !is_never_a_project(folder, home); folder = folder.parent_path()) {
-        if (is_top(folder)) return {folder, here};
+        // A command could have made the workspace's marker, to get out from under the policy above it.
+        if (top && was_ever_trusted(Project{folder}.policy_file())) return {folder, here};
+        if (!top && is_top(folder)) top = folder;
+        if (top && (status_of(folder / ".git") || status_of(Project{folder}.policy_file()))) break;
     }
-    return {here, here};
+    return {top.value_or(here), here};
 }
 
 Project Project::at(const Path& chosen) {
