@@ -75,12 +75,13 @@ bool AuditLog::write(const Event& event, std::uint64_t count) {
     return true;
 }
 
-bool AuditLog::record(const Event& event) {
+bool AuditLog::fold_in(const Event& event, bool keep_on_failure) {
     const std::scoped_lock lock(mutex_);
     if (!flush_due_ && request_flush_ && size_ < size_bound_) {
         flush_due_ = true;
         request_flush_();
     }
+    if (!failure_.empty()) write_folded();  // There may be room again.
     auto key = cat(event.name_, event.fields_);
     auto entry = folded_.find(key);
     if (entry == folded_.end()) {
@@ -96,13 +97,13 @@ bool AuditLog::record(const Event& event) {
         entry = folded_.try_emplace(std::move(key), std::move(kept)).first;
         if (written) return true;
     }
+    if (!failure_.empty() && !keep_on_failure) return false;
     auto& [sum, count] = entry->second;
     ++count;
     if (event.bytes_) {
         const auto [sent, received] = sum.bytes_.value_or(std::pair(0, 0));
         sum.with_bytes(sent + event.bytes_->first, received + event.bytes_->second);
     }
-    if (!failure_.empty()) write_folded();  // There may be room again.
     return failure_.empty();
 }
 

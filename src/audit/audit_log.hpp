@@ -35,7 +35,9 @@ public:
     AuditLog(Fd file, std::string session_id, std::uint64_t size_bound = default_size_bound);
 
     // False where the line could not be written; it is then kept for the next flush.
-    bool record(const Event& event);
+    bool record(const Event& event) { return fold_in(event, true); }
+    // For what happens only if it is recorded: a line that could not be written is dropped.
+    bool record_intent(const Event& event) { return fold_in(event, false); }
     bool record_unfolded(const Event& event);
 
     // `request` is called when a flush becomes due, and should have `flush` called a second later.
@@ -53,6 +55,7 @@ private:
         std::uint64_t count = 0;
     };
 
+    bool fold_in(const Event& event, bool keep_on_failure);
     bool write(const Event& event, std::uint64_t count);
     void write_folded();
 

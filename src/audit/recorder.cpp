@@ -95,7 +95,7 @@ void Recorder::lookup_blocked(std::string_view name, const Blocked& blocked, boo
 
 bool Recorder::allowed(const Attempt& attempt, const Allowed& allowed) {
     if (learning_) remember({attempt.host, attempt.port, allowed.rule});
-    return log_.record(about("egress_allowed", attempt).with("rule", allowed.rule));
+    return log_.record_intent(about("egress_allowed", attempt).with("rule", allowed.rule));
 }
 
 void Recorder::blocked(const Attempt& attempt, const Blocked& blocked) {
