@@ -12,7 +12,7 @@ namespace devs {
 namespace {
 
 // For each listener on its own, so that the workload cannot crowd out the host's clients. More wait in the backlog.
-constexpr std::size_t max_http_clients = 128;
+constexpr std::size_t max_http_clients = 64;
 constexpr std::size_t max_relays = 16;
 constexpr std::size_t max_listeners = 4;
 

@@ -6,9 +6,19 @@
 #include "base/packet.hpp"
 
 namespace devs {
+namespace {
+
+// umask(2) cannot tell it without changing it, for every thread.
+std::uint32_t callers_umask() {
+    const auto status = read_file("/proc/self/status");
+    return parse_number(status.substr(status.find("\nUmask:\t") + 8, 4), 8).value_or(077);
+}
+
+}  // namespace
 
 Job::Job(int control, init::Command command, const std::array<int, 3>& streams) : command_(std::move(command)) {
-    init::Request request;
+    static const auto umask = callers_umask();
+    init::Request request{.umask = umask};
     std::vector<int> passed;
     for (std::size_t at = 0; at < streams.size(); ++at) {
         request.streams[at] = streams[at] < 0 ? init::StreamSource::null : init::StreamSource::passed;

@@ -1,6 +1,5 @@
 #include "bridge/json.hpp"
 
-#include <algorithm>
 #include <array>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
@@ -9,6 +8,21 @@
 #include "base/error.hpp"
 
 namespace devs {
+namespace {
+
+// In blocks of a fixed size, which the compiler turns into vector instructions.
+bool is_ascii(std::string_view bytes) {
+    constexpr std::size_t block = 64;
+    unsigned char seen = 0;
+    for (; bytes.size() >= block; bytes.remove_prefix(block)) {
+        const char* start = bytes.data();
+        for (std::size_t at = 0; at < block; ++at) seen |= start[at];
+    }
+    for (const char byte : bytes) seen |= byte;
+    return seen < 0x80;
+}
+
+}  // namespace
 
 json::value parse_json(std::string_view text, std::size_t max_depth) {
     if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
@@ -37,7 +51,7 @@ std::string_view text_of(const json::value& value, std::string_view key) {
 }
 
 json::string json_text(std::string_view bytes) {
-    if (std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; })) return json::string(bytes);
+    if (is_ascii(bytes)) return json::string(bytes);
     return std::move(json::parse(in_quotes(bytes)).as_string());
 }
 

@@ -12,6 +12,7 @@ constexpr std::string_view handshake_versions = "2025-11-25 2025-06-18 2025-03-2
 constexpr std::string_view batch_version = "2025-03-26";
 constexpr std::string_view version_key = "io.modelcontextprotocol/protocolVersion";
 constexpr std::string_view capabilities_key = "io.modelcontextprotocol/clientCapabilities";
+constexpr std::size_t large_message_size = 128 << 10;
 constexpr std::size_t max_batch_size = 32;
 
 enum Code {
@@ -78,29 +79,29 @@ bool is_stateless(const json::value& message, const Caller& caller) {
            (caller.head != nullptr && caller.head->field("mcp-protocol-version") == stateless_version);
 }
 
-std::optional<Fault> check_stateless(const json::value& message, const Head* head) {
+void check_stateless(const json::value& message, const Head* head) {
     const auto& params = member(message, "params");
     const auto& meta = member(params, "_meta");
     const auto version = text_of(meta, version_key);
     if (version.empty() || !member(meta, capabilities_key).is_object()) {
-        return Fault{400, invalid_params, cat("params._meta needs ", version_key, " and ", capabilities_key)};
+        throw Fault{400, invalid_params, cat("params._meta needs ", version_key, " and ", capabilities_key)};
     }
     const auto method = text_of(message, "method");
     const auto mismatch = [](std::string_view name) {
         return Fault{400, header_mismatch, cat("the header ", name, " is missing or differs from the body")};
     };
-    if (head != nullptr && head->field("mcp-protocol-version") != version) return mismatch("MCP-Protocol-Version");
-    if (version != stateless_version) return unsupported(version);
-    if (head == nullptr) return std::nullopt;
-    if (head->field("mcp-method") != method) return mismatch("Mcp-Method");
-    if (method == "tools/call" && header_text(*head, "mcp-name") != text_of(params, "name"))
-        return mismatch("Mcp-Name");
-    return std::nullopt;
+    if (head != nullptr && head->field("mcp-protocol-version") != version) throw mismatch("MCP-Protocol-Version");
+    if (version != stateless_version) throw unsupported(version);
+    if (head == nullptr) return;
+    if (head->field("mcp-method") != method) throw mismatch("Mcp-Method");
+    if (method == "tools/call" && header_text(*head, "mcp-name") != text_of(params, "name")) throw mismatch("Mcp-Name");
 }
 
-std::optional<Fault> check_handshake_version(const Head* head) {
+// Throws a Fault.
+void check_request(const json::value& message, bool is_stateless, const Head* head) {
+    if (is_stateless) return check_stateless(message, head);
     const auto version = head == nullptr ? std::nullopt : head->field("mcp-protocol-version");
-    return !version || matches_any(handshake_versions, *version) ? std::nullopt : std::optional(unsupported(*version));
+    if (version && !matches_any(handshake_versions, *version)) throw unsupported(*version);
 }
 
 json::object introduction() {
@@ -148,13 +149,15 @@ McpReply refusal(int status, std::string_view message) {
 }
 
 McpServer::Work McpServer::accept(std::string_view text, const Caller& caller) {
+    auto place = text.size() > large_message_size ? large_messages_.enter(caller.patience) : nullptr;
     json::value message;
     try {
         message = parse_json(text);
     } catch (const Error& error) {
         return ready(reply_with(nullptr, {400, parse_error, error.what()}));
     }
-    return message.is_array() ? accept_batch(message.get_array(), caller) : accept_message(message, caller);
+    auto work = message.is_array() ? accept_batch(message.get_array(), caller) : accept_message(message, caller);
+    return [place = std::move(place), work = std::move(work)] { return work(); };
 }
 
 McpServer::Work McpServer::accept_batch(json::array& messages, const Caller& caller) {
@@ -193,8 +196,10 @@ McpServer::Work McpServer::accept_message(json::value& message, const Caller& ca
 
     const bool stateless = is_stateless(message, caller);
     if (!stateless && method == "initialize") return ready(initialize(id, params));
-    if (const auto fault = stateless ? check_stateless(message, caller.head) : check_handshake_version(caller.head)) {
-        return ready(reply_with(id, *fault));
+    try {
+        check_request(message, stateless, caller.head);
+    } catch (const Fault& fault) {
+        return ready(reply_with(id, fault));
     }
     if (method == "tools/call") return accept_call(message, stateless, caller);
     if (method == "tools/list")

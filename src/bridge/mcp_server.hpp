@@ -42,6 +42,7 @@ private:
     void cancel(const std::string& key);
 
     ToolProxy& proxy_;
+    Turnstile large_messages_{2};  // Parsed, one can take twenty times its size, outside the sandbox's memory limit.
     std::mutex mutex_;
     std::multimap<std::string, std::weak_ptr<Latch>> calls_;  // By scope and request id.
 };

@@ -12,6 +12,14 @@ void Latch::raise() const {
     ::eventfd_write(fd_.get(), 1);
 }
 
+Turnstile::Turnstile(unsigned places)
+    : fd_(check(::eventfd(places, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE), "make an event descriptor")) {}
+
+std::shared_ptr<const void> Turnstile::enter(const Patience& patience) const {
+    for (eventfd_t taken = 0; ::eventfd_read(fd_.get(), &taken) != 0;) patience.wait(fd_.get(), POLLIN);
+    return {&fd_, [](const Fd* places) { ::eventfd_write(places->get(), 1); }};
+}
+
 Patience Patience::within(Duration time) const {
     auto narrower = *this;
     narrower.deadline_ = std::min(deadline_, Clock::now() + time);

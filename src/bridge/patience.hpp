@@ -32,6 +32,18 @@ private:
     Fd fd_;
 };
 
+class Patience;
+
+// Lets a number of holders in at a time.
+class Turnstile {
+public:
+    explicit Turnstile(unsigned places);
+    std::shared_ptr<const void> enter(const Patience& patience) const;  // The place is free when the result is gone.
+
+private:
+    Fd fd_;
+};
+
 // Without end, until it is narrowed.
 class Patience {
 public:
