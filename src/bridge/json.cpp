@@ -4,6 +4,7 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <charconv>
+#include <cmath>
 
 #include "base/error.hpp"
 
@@ -22,6 +23,30 @@ bool is_ascii(std::string_view bytes) {
     return seen < 0x80;
 }
 
+void write_json(const json::value& value, std::string& out) {
+    if (const auto* object = value.if_object()) {
+        out += '{';
+        for (const auto& each : *object) {
+            out += cat(&each == object->begin() ? "" : ",", json::serialize(each.key()), ':');
+            write_json(each.value(), out);
+        }
+        out += '}';
+    } else if (const auto* list = value.if_array()) {
+        out += '[';
+        for (const auto& item : *list) {
+            if (&item != list->begin()) out += ',';
+            write_json(item, out);
+        }
+        out += ']';
+    } else if (const auto* number = value.if_double()) {
+        std::array<char, 32> digits{};
+        const std::string_view text(digits.data(), std::to_chars(digits.begin(), digits.end(), *number).ptr);
+        out += std::isfinite(*number) ? text : "null";
+    } else {
+        out += json::serialize(value);
+    }
+}
+
 }  // namespace
 
 json::value parse_json(std::string_view text, std::size_t max_depth) {
@@ -36,7 +61,9 @@ json::value parse_json(std::string_view text, std::size_t max_depth) {
 }
 
 std::string to_json(const json::value& value) {
-    return json::serialize(value);
+    std::string out;
+    write_json(value, out);
+    return out;
 }
 
 const json::value& member(const json::value& value, std::string_view key) {
@@ -62,11 +89,7 @@ json::array json_list(const Strings& texts) {
 }
 
 std::string plain_text(const json::value& value) {
-    if (value.is_string()) return std::string(value.get_string());
-    if (!value.is_double()) return to_json(value);
-    std::array<char, 400> digits{};
-    return {digits.data(),
-            std::to_chars(digits.begin(), digits.end(), value.get_double(), std::chars_format::fixed).ptr};
+    return value.is_string() ? std::string(value.get_string()) : to_json(value);
 }
 
 }  // namespace devs

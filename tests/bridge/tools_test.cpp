@@ -109,6 +109,8 @@ TEST_F(BridgeTools, QueriesBindTheirParameters) {
                 HasAll({{"rowCount", "2"}, {"rows.0.name", "'); drop table t; --"}, {"rows.1.name", "null"}}));
     EXPECT_THAT(query("update t set name = 'x' where id = 1 returning id"),
                 HasAll({{"rowCount", "1"}, {"rows.0.id", "1"}}));
+    EXPECT_THAT(ask(tool_call("execute_query", R"({"sql":"select ? p","database_path":"app.db","params":[19.99]})")),
+                Has("result.content.0.text", HasSubstr(R"("p":19.99})")));
     EXPECT_THAT(query("delete from t"), Has("rowCount", "4"));
     EXPECT_THAT(query("select x'00ff' a, 1e999 a, ? b", "[true]"),
                 HasAll({{"rows.0.a.hex", "00ff"}, {"rows.0.a:2", "Inf"}, {"rows.0.b", "1"}}));
