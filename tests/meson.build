@@ -37,7 +37,7 @@ fast = {'suite': 'fast', 'env': test_env, 'timeout': 900}
 slow = {'suite': 'slow', 'env': test_env, 'timeout': 1800}
 
 fs = import('fs')
-foreach folder : ['unit', 'network', 'sandbox', 'cli', 'clients', 'toolchains', 'sessions', 'bridge', 'docker']
+foreach folder : ['unit', 'network', 'sandbox', 'cli', 'clients', 'toolchains', 'sessions', 'bridge', 'docker', 'soak']
   if fs.is_dir(folder)
     subdir(folder)
   endif

@@ -1,0 +1,11 @@
+soak_tests = executable(
+  'soak-tests',
+  network_fixture,
+  'crowds_test.cpp',
+  'mishaps_test.cpp',
+  'soak.cpp',
+  kwargs: end_to_end,
+)
+
+# DEVS_SOAK=full chooses the long form, which takes about a quarter of an hour.
+test('soak', soak_tests, kwargs: slow)
