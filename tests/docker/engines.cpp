@@ -29,9 +29,10 @@ Engine::Engine(const std::string& name) {
 }
 
 void Engine::TearDown() {
-    const auto left = containers();
-    EXPECT_EQ(left, "") << "a container was left behind";
-    if (!left.empty()) must(cat(client(), " rm --force ", replace_all(left, "\n", " ")));
+    // An engine may still be removing it when the run ends.
+    if (eventually([&] { return containers().empty(); })) return;
+    ADD_FAILURE() << "a container was left behind";
+    must(cat(client(), " rm --force ", replace_all(containers(), "\n", " ")));
 }
 
 std::string Engine::client() {

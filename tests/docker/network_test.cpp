@@ -37,7 +37,7 @@ TEST_P(Egress, RefusedNameReachesNothingAndIsReported) {
     EXPECT_THAT(inside(curl + Strings{"--allow", "ok.example.com", "--fail-on-block"},
                        R"(curl -s https://no.example.com/hello; echo $?
                           curl -s -H 'Host: no.example.com' http://ok.example.com/hello
-                          curl -s --connect-to no.example.com:443:ok.example.com:443 https://no.example.com/hello; true)"),
+                          curl -s --connect-to ::ok.example.com: https://no.example.com/hello; true)"),
                 AllOf(Exits(123), Out(AllOf(StartsWith("6\nEgress blocked by policy"), Not(HasSubstr("hello")))),
                       Err(HasSubstr("--allow no.example.com"))));
     EXPECT_THAT(dns_log() + http_log(), Not(HasSubstr("no.example.com")));

@@ -71,7 +71,8 @@ ActionAndTheManualsWorkflowPassActionlint() {
   cp -R packaging "$work/flow"
   mkdir -p "${flow%/*}"
   printf '%s\n' 'on: push' 'jobs:' '  test:' '    runs-on: ubuntu-24.04' '    steps:' >"$flow"
-  sed -n '/^- uses:/,/^```/{/^```/d; s|OWNER/devs-sandbox\(.*\)@main|.\1|; s/^/      /p}' man/devs-sandbox-ci.7.md >>"$flow"
+  sed -n '/^- uses:/,/^```/{/^```/d; s|OWNER/devs-sandbox\(.*\)@main|.\1|; s/^/      /p}' \
+    man/devs-sandbox-ci.7.md >>"$flow"
   cd "$work/flow" || return
   "$tools/bin/actionlint"
   sed -i s/presets:/preset:/ "$flow"
