@@ -26,7 +26,9 @@ core_args = [
   '-DSPDLOG_FMT_EXTERNAL',
 ]
 version_args = ['-DDEVS_VERSION="@0@"'.format(meson.project_version())]
-library_settings = {'cpp_args': core_args, 'dependencies': libraries, 'pic': false}
+# Asio would put a small frame in a large one's block, where it stays for as long as the connection idles.
+loop_args = ['-DBOOST_ASIO_DISABLE_AWAITABLE_FRAME_RECYCLING']
+library_settings = {'dependencies': libraries, 'pic': false}
 
 # Files that use the event loop have a precompiled header of their own.
 core_sources = []
@@ -34,8 +36,14 @@ loop_sources = []
 foreach folder : ['base', 'io', 'policy', 'audit', 'dns', 'proxy', 'init', 'sandbox', 'view', 'session', 'container', 'bridge', 'cli', 'presets']
   subdir(folder)
 endforeach
-core = static_library('core', core_sources, cpp_pch: 'base/precompiled.hpp', kwargs: library_settings)
-networking = static_library('networking', loop_sources, cpp_pch: 'io/precompiled.hpp', kwargs: library_settings)
+core = static_library('core', core_sources, cpp_args: core_args, cpp_pch: 'base/precompiled.hpp', kwargs: library_settings)
+networking = static_library(
+  'networking',
+  loop_sources,
+  cpp_args: core_args + loop_args,
+  cpp_pch: 'io/precompiled.hpp',
+  kwargs: library_settings,
+)
 bridge = static_library(
   'bridge',
   bridge_sources,
@@ -46,7 +54,7 @@ bridge = static_library(
 )
 
 core_dep = declare_dependency(
-  compile_args: core_args,
+  compile_args: core_args + loop_args,
   include_directories: source_root,
   link_with: [bridge, networking, core],
   dependencies: libraries,

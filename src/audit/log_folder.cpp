@@ -26,7 +26,7 @@ std::string sortable_time() {
 }  // namespace
 
 Fd open_log(const std::optional<Path>& chosen, const std::string& session_id) {
-    make_folders(logs_folder());
+    if (!chosen) make_folders(logs_folder());
     const auto entry = logs_folder() / cat(sortable_time(), '-', session_id, ".jsonl");
     auto file = open_file(chosen.value_or(entry), O_RDWR | O_CREAT | O_APPEND | O_NOCTTY);
     if (!chosen) {
@@ -35,7 +35,11 @@ Fd open_log(const std::optional<Path>& chosen, const std::string& session_id) {
     }
     struct stat status{};
     if (::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return file;
-    check(::symlink(chosen->c_str(), entry.c_str()), "create ", entry);
+    try {
+        make_folders(logs_folder());
+        fs::create_symlink(*chosen, entry);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): with no home, `report` must be told the log.
+    }
     // A session that was killed may have left half a line.
     char last = '\n';
     if (::pread(file.get(), &last, 1, status.st_size - 1) == 1 && last != '\n') write_all(file.get(), "\n", *chosen);

@@ -166,14 +166,16 @@ void Recorder::tally(const Attempt& attempt, const Blocked& blocked, bool incide
     }
     auto& row = refusals_[label];
     if (row.remedy.empty()) row = {attempt.host, remedy_for(attempt, blocked)};
+    row.latest = counters_.refused;
     ++(incidental ? row.incidental : row.tries);
 }
 
-std::vector<Recorder::Refusals> Recorder::refusals() const {
+std::vector<Recorder::Refusals> Recorder::refusals(std::uint64_t count) const {
     std::vector<Refusals> rows;
     rows.reserve(refusals_.size());
-    for (const auto& [label, row] : refusals_)
-        rows.push_back({label, row.tries != 0 ? row.tries : row.incidental, row.remedy});
+    for (const auto& [label, row] : refusals_) {
+        if (row.latest > count) rows.push_back({label, row.tries != 0 ? row.tries : row.incidental, row.remedy});
+    }
     std::ranges::stable_sort(rows, std::greater(), &Refusals::tries);
     rows.resize(std::min(rows.size(), max_rows_shown));
     return rows;
@@ -181,11 +183,17 @@ std::vector<Recorder::Refusals> Recorder::refusals() const {
 
 Strings Recorder::summary() const {
     Strings messages(notes_.begin(), notes_.end());
-    if (refusals_.empty()) return messages;
+    if (!refusals_.empty()) messages.insert(messages.begin(), describe_refusals(0));
+    return messages;
+}
 
-    const auto rows = refusals();
+std::string Recorder::describe_refusals(std::uint64_t count) const {
+    const auto rows = refusals(count);
+    if (rows.empty()) return "";
     std::set<std::string> hosts;
-    for (const auto& [label, row] : refusals_) hosts.insert(row.host);
+    for (const auto& [label, row] : refusals_) {
+        if (row.latest > count) hosts.insert(row.host);
+    }
     std::size_t width = 0;
     for (const auto& [label, tries, remedy] : rows) width = std::max(width, std::min<std::size_t>(label.size(), 48));
 
@@ -194,9 +202,9 @@ Strings Recorder::summary() const {
     for (const auto& [label, tries, remedy] : rows) {
         text += cat('\n', padded(label, width), padded(tries == 1 ? "once" : cat(tries, " times"), 7), remedy);
     }
-    if (rows.size() < refusals_.size()) text += "\nand more: `devs-sandbox report` lists them all";
-    messages.insert(messages.begin(), std::move(text));
-    return messages;
+    if (rows.size() == max_rows_shown && rows.size() < refusals_.size())
+        text += "\nand more: `devs-sandbox report` lists them all";
+    return text;
 }
 
 }  // namespace devs

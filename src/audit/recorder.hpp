@@ -64,7 +64,9 @@ public:
         std::uint64_t tries = 0;
         std::string remedy;
     };
-    std::vector<Refusals> refusals() const;  // The commonest.
+    // The commonest of those seen after `count` refusals; and the same as a message, if there are any.
+    std::vector<Refusals> refusals(std::uint64_t count = 0) const;
+    std::string describe_refusals(std::uint64_t count) const;
 
     // The messages for the user at exit; none where nothing was refused or went wrong.
     Strings summary() const;
@@ -75,6 +77,7 @@ private:
         std::string remedy;
         std::uint64_t tries = 0;
         std::uint64_t incidental = 0;
+        std::uint64_t latest = 0;  // Its place among all refusals.
     };
 
     void tally(const Attempt& attempt, const Blocked& blocked, bool incidental);

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "session/exit_status.hpp"
+#include "session/foreground.hpp"
 
 namespace devs {
 
@@ -18,7 +19,9 @@ inline int enter(int (*work)(Strings), int count, char** words) {
             if (::fcntl(stream, F_GETFD) < 0) check(::open("/dev/null", O_RDWR), "open /dev/null");
         }
         (void)std::signal(SIGCHLD, SIG_DFL);  // If our caller ignored it, we could not wait for children.
-        return work({words + 1, words + count});
+        const int status = work({words + 1, words + count});
+        pass_on_interrupt();
+        return status;
     } catch (const std::exception& error) {
         log_error(error.what());
         return setup_failure_status;

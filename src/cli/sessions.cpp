@@ -45,7 +45,7 @@ std::string table_of(const Strings& sessions) {
 }  // namespace
 
 int allow_command(const Arguments& arguments) {
-    ask(arguments, {"allow"});
+    if (const auto notice = ask(arguments, {"allow"}).words.at(0); !notice.empty()) log_notice(notice);
     return 0;
 }
 

@@ -43,10 +43,11 @@ private:
         ::syscall(SYS_close_range, 1, ~0U, 0);
         wait_readable(STDIN_FILENO, Duration(-1));
         try {
-            // 409: the engine is removing it already.
-            if (engine.call("DELETE", cat("/containers/", name, "?force=true&v=true")).status == 409) {
-                engine.call("POST", cat("/containers/", name, "/wait?condition=removed"));
-            }
+            // A container that exits just then makes Podman fail the first try. 409: it is being removed already.
+            const auto remove = [&] { return engine.call("DELETE", cat("/containers/", name, "?force=true&v=true")).status; };
+            auto status = remove();
+            if (status >= 500) status = remove();
+            if (status == 409) engine.call("POST", cat("/containers/", name, "/wait?condition=removed"));
         } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): an engine that is gone runs no container.
         }
         remove_tree(stage);
@@ -179,6 +180,9 @@ private:
         // A rootless engine makes its own user the container's root.
         const auto* options = about_engine_.as_object().if_contains("SecurityOptions");
         const auto security = options == nullptr ? "" : json::serialize(*options);
+        if (!contains(security, "name=seccomp") || contains(security, "profile=unconfined")) {
+            fail("the container engine applies no seccomp filter; turn its default profile on");
+        }
         const bool is_rootless = contains(security, "name=rootless");
         const auto user = is_rootless ? 0 : ::getuid();
         const auto group = is_rootless ? 0 : ::getgid();

@@ -120,10 +120,9 @@ void lead_job(const Request& request, std::vector<Fd> descriptors) {
     if (request.argument_count == 0 || words.size() < request.argument_count + std::size_t{3} || ::setsid() < 0) {
         give_up(channel, Kind::failed, 125);
     }
-    Fd terminal;
-    if (count(StreamSource::terminal) > 0 && !(terminal = open_terminal(request, channel))) {
-        give_up(channel, Kind::failed, 125);
-    }
+    const bool wants_terminal = count(StreamSource::terminal) > 0;
+    const auto terminal = wants_terminal ? open_terminal(request, channel) : Fd();
+    if (wants_terminal && !terminal) give_up(channel, Kind::failed, 125);
     const pid_t command = ::fork();
     if (command < 0) give_up(channel, Kind::failed, 125);
     if (command == 0) become_command(request, descriptors, words, terminal.get());

@@ -54,10 +54,9 @@ Task<> Connection::guarded(Task<> direction) {
     try {
         co_await std::move(direction);
         co_return;
-    } catch (const WriteError&) {
-        // What that peer sent before it went away, an error page perhaps, still passes the other way.
-    } catch (const std::exception&) {
-        abort = true;
+    } catch (const std::exception& error) {
+        // After a failed write, what that peer had sent, an error page perhaps, still passes the other way.
+        abort = dynamic_cast<const WriteError*>(&error) == nullptr;
     }
     failed_ = true;
     limit_time(stall_limit);

@@ -48,6 +48,7 @@ public:
 
     void reset();
     void abandon();  // At the end of the run; nothing of this connection runs afterwards.
+    bool is_opening() const { return deadline_ && !upstream && !dialling_ && client.socket().is_open(); }
     bool has_failed() const { return failed_; }
 
     // The proxy's sweep resets the connection once its time is up.

@@ -25,13 +25,20 @@ Task<> serve_published(Connection& connection, Port port, const MakeSocket& make
 
 }  // namespace
 
+// Else clients that never finish their first message could hold every place.
+bool EgressProxy::make_room() {
+    const auto oldest = std::ranges::find_if(connections_, &Connection::is_opening);
+    if (oldest != connections_.end()) oldest->reset();
+    return oldest != connections_.end();
+}
+
 void EgressProxy::listen(Fd listener, Serve serve) {
     tune_for_relay(listener.get());
     // This hop has no loss and no delay, and the pacing of an inherited BBR would cost a fifth of its speed.
     ::setsockopt(listener.get(), IPPROTO_TCP, TCP_CONGESTION, "reno", 4);
     listeners_.push_back(listener.get());
     const auto accept = [this, serve = std::move(serve)](Fd client) {
-        if (connections_.size() >= max_connections_) {
+        if (connections_.size() >= max_connections_ && !make_room()) {
             return context_.recorder.blocked(Attempt("(any)", 0, "TCP"), {Refusal::too_many});
         }
         const auto connection = connections_.emplace(connections_.end(), context_, std::move(client));

@@ -32,6 +32,7 @@ private:
     using Serve = std::function<Task<>(Connection&)>;
 
     void listen(Fd listener, Serve serve);
+    bool make_room();
     Task<> sweep();
 
     ProxyContext context_;

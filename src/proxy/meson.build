@@ -1,6 +1,7 @@
 core_sources += files(
   'http_head.cpp',
   'opening.cpp',
+  'pipe_load.cpp',
   'secrets.cpp',
   'tls_authority.cpp',
   'tls_session.cpp',

@@ -1,8 +1,7 @@
 #include "proxy/stream.hpp"
 
-#include <fcntl.h>
-
 #include "io/sockets.hpp"
+#include "proxy/pipe_load.hpp"
 
 namespace devs {
 namespace {
@@ -10,30 +9,7 @@ namespace {
 constexpr std::size_t plain_read_size = 16 << 10;  // A head and a small body; the rest is spliced.
 constexpr std::size_t tls_read_size = 256 << 10;
 constexpr std::size_t least_splice = 64 << 10;
-constexpr std::size_t most_splice = 1 << 20;
 constexpr unsigned most_reads_in_a_row = 8;  // Then other connections get their turn.
-
-// One pipe serves every connection, since a pipe each would use up the user's pipe budget.
-// It is empty whenever a coroutine suspends.
-const FdPair& shared_pipe() {
-    static thread_local const FdPair pipe = [] {
-        auto made = make_pipe();
-        ::fcntl(made.second.get(), F_SETPIPE_SZ, most_splice);  // A smaller pipe is only slower.
-        return made;
-    }();
-    return pipe;
-}
-
-long splice_now(int from, int to, std::size_t size) {
-    return ::splice(from, nullptr, to, nullptr, size, SPLICE_F_MOVE | SPLICE_F_NONBLOCK);
-}
-
-std::string empty_the_pipe(std::size_t size) noexcept {
-    std::string bytes(size, '\0');
-    // Leftovers would reach another connection's peer.
-    if (::read(shared_pipe().first.get(), bytes.data(), size) != std::ssize(bytes)) std::abort();
-    return bytes;
-}
 
 }  // namespace
 
@@ -49,7 +25,7 @@ void Stream::write_failed(int code) {
 }
 
 void Stream::free_idle_buffer() {
-    if (consumed_ < buffer_.size() || buffer_.capacity() <= 2048) return;
+    if (consumed_ < buffer_.size()) return;
     std::string().swap(buffer_);
     consumed_ = 0;
 }
@@ -99,10 +75,6 @@ bool Stream::send_some(std::string_view& bytes) {
     return bytes.empty();
 }
 
-Task<> Stream::send(std::string_view bytes) {
-    while (!send_some(bytes)) co_await socket_.writable();
-}
-
 Task<> Stream::write(std::string_view bytes) {
     std::string encrypted;
     if (tls_) {
@@ -113,17 +85,18 @@ Task<> Stream::write(std::string_view bytes) {
 }
 
 Task<std::uint64_t> Stream::splice_to(Stream& to, std::uint64_t limit) {
-    const auto& pipe = shared_pipe();
+    PipeLoad load;
     free_idle_buffer();
-    // What the receiver does not take must be held in memory, so ask for more only while it keeps up.
-    std::size_t step = least_splice;
+    // A stalled receiver keeps its last load, so loads grow only with what it has already taken.
     std::uint64_t moved = 0;
     while (moved < limit && !at_end_) {
         if (!likely_readable_ || ++reads_in_a_row_ > most_reads_in_a_row) {
             reads_in_a_row_ = 0;
             co_await socket_.readable();
         }
-        const auto size = splice_now(socket_.fd(), pipe.second.get(), std::min<std::uint64_t>(step, limit - moved));
+        const auto step = std::clamp<std::uint64_t>(to.sent_ / 4, least_splice,
+                                                    getenv("X_STEP") ? atoi(getenv("X_STEP")) : PipeLoad::capacity);
+        const auto size = load.fill_from(socket_.fd(), std::min(step, limit - moved));
         if (size < 0 && errno != EAGAIN) fail_with(errno, "read");
         likely_readable_ = size >= static_cast<long>(plain_read_size);
         if (size == 0) reached_end();
@@ -131,17 +104,12 @@ Task<std::uint64_t> Stream::splice_to(Stream& to, std::uint64_t limit) {
         received_ += size;
         moved += size;
 
-        const auto passed = splice_now(pipe.first.get(), to.socket_.fd(), size);
-        const int problem = passed < 0 ? errno : 0;
-        if (passed > 0) to.sent_ += passed;
-        if (passed == size) {
-            if (size * 2 > static_cast<long>(step)) step = std::min(step * 2, most_splice);
-            continue;
+        while (load.size() > 0) {
+            const auto passed = load.pass_to(to.socket_.fd());
+            if (passed < 0 && errno != EAGAIN) to.write_failed(errno);
+            if (passed > 0) to.sent_ += passed;
+            if (load.size() > 0) co_await to.socket_.writable();
         }
-        const auto spilled = empty_the_pipe(size - std::max(passed, 0L));
-        if (problem != 0 && problem != EAGAIN) to.write_failed(problem);
-        step = std::max(step / 2, least_splice);
-        co_await to.send(spilled);
     }
     co_return moved;
 }

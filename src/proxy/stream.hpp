@@ -48,7 +48,6 @@ public:
     std::uint64_t received() const { return received_; }
 
 private:
-    Task<> send(std::string_view bytes);
     bool send_some(std::string_view& bytes);
     void reached_end();
     void free_idle_buffer();

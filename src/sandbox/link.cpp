@@ -99,7 +99,7 @@ void Links::add_gateway_end(int sandbox_namespace, bool ipv6) {
 void Links::configure_sandbox_end(bool ipv6) {
     raise(sandbox_index);
     add_address(sandbox_index, "169.254.77.2/30");
-    add_default_route(gateway_ipv4.data());
+    add_default_route(std::string(gateway_ipv4).c_str());
     if (!ipv6) return;
     add_address(sandbox_index, "fd77:de75::2/126");
     add_default_route("fd77:de75::1");

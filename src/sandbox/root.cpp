@@ -120,8 +120,8 @@ private:
             return ours ? make_symlink(root_.get(), target.relative_path(), mount.source) : void();
         if (mount.kind == Kind::file && target == generated_folder / mount.name) return void(new_file(target, mount));
         // Nothing is ever created among the host's files.
-        Fd point;
-        if (!ours && !(point = open_without_symlinks(root_.get(), target.relative_path()))) {
+        auto point = ours ? Fd() : open_without_symlinks(root_.get(), target.relative_path());
+        if (!ours && !point) {
             if (!mount.optional || (errno != ENOENT && errno != EACCES && errno != ENOTDIR))
                 fail_with(errno, "mount ", target);
             if (mount.kind == Kind::file) new_file(target, mount);  // For when the host creates it.

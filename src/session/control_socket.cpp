@@ -48,7 +48,11 @@ std::optional<bool> receive_words(int peer, Strings& words, std::vector<Fd>& des
 
 ControlListener::ControlListener(std::string name) : name_(std::move(name)) {
     const auto folder = runtime_folder();
-    make_folders(folder);
+    try {
+        make_folders(folder);
+    } catch (const Error& error) {
+        fail(error.what(), "; set XDG_RUNTIME_DIR to a folder of yours, or unset it");
+    }
     if (const auto status = status_of(folder);
         !status || status->st_uid != ::geteuid() || (status->st_mode & 077) != 0) {
         fail(folder, " must be a folder of yours with mode 700; fix it, or set XDG_RUNTIME_DIR");

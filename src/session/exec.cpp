@@ -6,18 +6,18 @@
 #include "base/log.hpp"
 #include "policy/values.hpp"
 #include "session/control_socket.hpp"
-#include "session/exit_status.hpp"
 #include "session/foreground.hpp"
 #include "view/environment.hpp"
 
 namespace devs {
 namespace {
 
-bool saw_a_memory_kill(const std::string& name, const std::string& kills_before) {
+void explain_failure(const std::string& name, const Strings& on_entry) {
     try {
-        return call_session(name, {"memory-kills"}).words.at(0) != kills_before;
-    } catch (const Error&) {
-        return false;  // The session is gone.
+        for (const auto& message : call_session(name, {"explain-failure", on_entry[0], on_entry[1]}).words) {
+            if (!message.empty()) log_error(message);
+        }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the session is gone, and its stop has said why.
     }
 }
 
@@ -27,10 +27,10 @@ int exec_in_session(const std::string& name, Strings arguments, Strings variable
     const auto session = call_session(read_plain_name(name), {"enter"});
     const auto& words = session.words;
 
-    init::Command command{std::move(arguments), {}, words.at(2)};
+    init::Command command{std::move(arguments), {}, words.at(3)};
     std::error_code ignored;
-    if (const auto here = fs::current_path(ignored); is_within(here, words.at(1))) command.folder = here;
-    for (const auto& word : std::span(words).subspan(3)) {
+    if (const auto here = fs::current_path(ignored); is_within(here, words.at(2))) command.folder = here;
+    for (const auto& word : std::span(words).subspan(4)) {
         command.variables.emplace(word.substr(0, word.find('=')), word.substr(word.find('=') + 1));
     }
     // The terminal is the caller's, and not the one from which the session was started.
@@ -39,7 +39,7 @@ int exec_in_session(const std::string& name, Strings arguments, Strings variable
 
     const auto signals = take_forwarded_signals();
     const int status = run_in_foreground(session.descriptors.at(0).get(), command, signals.get(), {timeout});
-    if (status != 0 && saw_a_memory_kill(name, words[0])) log_error(memory_kill_message);
+    if (status != 0) explain_failure(name, words);
     return status;
 }
 

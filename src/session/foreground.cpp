@@ -11,12 +11,19 @@
 #include "base/packet.hpp"
 #include "session/exit_status.hpp"
 #include "session/input_feed.hpp"
+#include "session/output_relay.hpp"
 #include "session/terminal.hpp"
 
 namespace devs {
 namespace {
 
 using Kind = init::Message::Kind;
+
+// The user's Ctrl-C ended the command. `by_key`: it came as a key, so our caller has not heard of it.
+struct Interruption {
+    bool by_key;
+};
+std::optional<Interruption> interruption;
 
 class Foreground {
 public:
@@ -29,7 +36,10 @@ public:
         start(control);
         while (!status_) step();
         for (int blocks = 0; terminal_ && blocks < 64 && terminal_->pass_output();) ++blocks;
+        const bool by_key = terminal_ && terminal_->saw_interrupt_key();
+        if (was_killed_by_interrupt_ && (by_key || was_interrupted_)) interruption = {by_key};
         terminal_.reset();
+        for (auto& output : outputs_) output.finish();
         if (!failure_.empty()) log_error(failure_);
         if (timed_out_) log_error("the command ran out of time and was stopped; --timeout sets the limit");
         return timed_out_ ? timeout_status : *status_;
@@ -46,6 +56,7 @@ private:
             if (action.sa_handler == SIG_IGN) request.ignored_signals |= 1ULL << (number - 1);
         }
         std::vector<int> passed;
+        std::pair<dev_t, ino_t> relayed;
         for (std::size_t at = 0; at < streams_.size(); ++at) {
             struct stat status{};
             check(::fstat(streams_[at], &status), "look at a standard stream");
@@ -56,6 +67,11 @@ private:
                 request.streams[at] = init::StreamSource::null;
             } else if (at == 0 && !S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode)) {
                 passed.push_back(feed_.emplace(streams_[0]).command_end());
+            } else if (S_ISREG(status.st_mode) && status.st_size > 0) {
+                // One pipe for one file keeps the two streams in order.
+                const std::pair file(status.st_dev, status.st_ino);
+                if (std::exchange(relayed, file) != file) outputs_.emplace_back(streams_[at]);
+                passed.push_back(outputs_.back().command_end());
             } else if (S_ISDIR(status.st_mode)) {
                 fail("standard output is a folder, which would lead out of the sandbox");
             } else {
@@ -63,17 +79,20 @@ private:
             }
         }
         channel_ = init::spawn(control, command_, request, passed);
+        for (auto& output : outputs_) output.command_has_its_end();
     }
 
     void step() {
         const auto wanted = terminal_ ? terminal_->interest() : Terminal::Interest{-1, -1, false, false};
-        std::array<pollfd, 5> events{{
+        std::array<pollfd, 7> events{{
             {.fd = channel_.get(), .events = POLLIN},
             {.fd = signals_, .events = POLLIN},
             {.fd = wanted.keyboard, .events = POLLIN},
             {.fd = wanted.master,
              .events = static_cast<short>(wanted.has_input_for_master ? POLLIN | POLLOUT : POLLIN)},
             {.fd = feed_ ? feed_->writing_end() : -1, .events = POLLOUT},
+            {.fd = outputs_.empty() ? -1 : outputs_.front().reading_end(), .events = POLLIN},
+            {.fd = outputs_.size() < 2 ? -1 : outputs_.back().reading_end(), .events = POLLIN},
         }};
         auto patience = wanted.needs_polling ? 50L : INT32_MAX;
         if (deadline_)
@@ -88,6 +107,8 @@ private:
             terminal_->pass_output();
         }
         if (events[4].revents != 0) feed_->feed();
+        if (events[5].revents != 0) outputs_.front().pass();
+        if (events[6].revents != 0) outputs_.back().pass();
         if (events[0].revents != 0) hear_from_init();
         if (!status_ && deadline_ && Clock::now() >= *deadline_) time_out();
     }
@@ -117,6 +138,7 @@ private:
         if (number == SIGPIPE) return;
         if (number == SIGWINCH && terminal_) return terminal_->pass_size();
         if (number == SIGHUP && terminal_) return hang_up();
+        if (number == SIGINT && signal.ssi_code == SI_KERNEL) was_interrupted_ = true;
         if (number == SIGTSTP) was_asked_to_stop_ = true;
         send(signal.ssi_code == SI_KERNEL || number == SIGTSTP ? Kind::signal_group : Kind::signal_command, number);
     }
@@ -151,6 +173,7 @@ private:
             stop_too(message.value);
         } else if (message.kind == Kind::ended) {
             status_ = shell_status(message.value);
+            was_killed_by_interrupt_ = WIFSIGNALED(message.value) && WTERMSIG(message.value) == SIGINT;
         } else {
             failure_ = init::describe_failure(message, command_);
             status_ = message.kind != Kind::not_executed ? setup_failure_status : message.value == ENOENT ? 127 : 126;
@@ -163,18 +186,30 @@ private:
     Fd channel_;
     std::optional<Terminal> terminal_;
     std::optional<InputFeed> feed_;
+    std::vector<OutputRelay> outputs_;
     std::optional<Clock::time_point> deadline_;
     std::optional<int> status_;
     std::string failure_;
     bool timed_out_ = false;
     bool has_hung_up_ = false;
     bool was_asked_to_stop_ = false;
+    bool was_interrupted_ = false;
+    bool was_killed_by_interrupt_ = false;
 };
 
 }  // namespace
 
 Fd take_forwarded_signals() {
     return take_signals({SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGWINCH, SIGPIPE});
+}
+
+void pass_on_interrupt() {
+    if (!interruption || ::getsid(0) == ::getpid()) return;  // A session's leader has no shell above it.
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    ::kill(interruption->by_key ? 0 : ::getpid(), SIGINT);
+    ::pthread_sigmask(SIG_UNBLOCK, &interrupt, nullptr);
 }
 
 int run_in_foreground(int control, const init::Command& command, int signals, const ForegroundOptions& options) {

@@ -19,4 +19,7 @@ Fd take_forwarded_signals();
 // Returns the exit status that we should have. `control` is init's socket.
 int run_in_foreground(int control, const init::Command& command, int signals, const ForegroundOptions& options);
 
+// Call it last. Where Ctrl-C killed the command, it kills us too, since only then does a shell stop its script or loop.
+void pass_on_interrupt();
+
 }  // namespace devs

@@ -8,8 +8,13 @@
 namespace devs {
 namespace {
 
-const Path output_inside = "/run/github-output";
-constexpr std::size_t max_summary = 512 << 10;  // GitHub drops a summary of over 1 MiB whole.
+constexpr std::size_t max_summary = 400 << 10;  // GitHub drops a summary of over 1 MiB whole.
+
+std::string shortened(std::string text) {
+    if (text.size() > max_summary)
+        text.replace(std::min(text.rfind('\n', max_summary), max_summary), text.size(), "\n\n(cut short)\n");
+    return text;
+}
 
 void append_to(const std::string& variable_name, const std::string& text) {
     const auto file = variable(variable_name);
@@ -27,16 +32,17 @@ GitHubStep::GitHubStep(PlannedView& planned, const std::string& session_id) {
         if (file.has_filename())
             planned.view.hide(file.parent_path().filename() == "_runner_file_commands" ? file.parent_path() : file);
     }
-    if (!variable("GITHUB_OUTPUT")) return;
-    make_folders(runtime_folder());
-    output_path_ = fs::canonical(runtime_folder()) / ("output-" + session_id);
-    output_ = open_file(output_path_, O_RDONLY | O_CREAT | O_EXCL);
-    planned.view.put(output_inside, {Mount::Kind::writable, output_path_});
-    planned.variables["GITHUB_OUTPUT"] = output_inside;
+    for (const char* name : {"GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"}) {
+        if (!variable(name)) continue;
+        make_folders(runtime_folder());
+        const auto path = fs::canonical(runtime_folder()) / cat(name, '-', session_id);
+        files_.push_back({name, path, open_file(path, O_RDONLY | O_CREAT | O_EXCL)});
+        planned.view.put(planned.variables[name] = "/run/" + to_lower(name), {Mount::Kind::writable, path});
+    }
 }
 
 GitHubStep::~GitHubStep() {
-    if (output_) ::unlink(output_path_.c_str());
+    for (const auto& each : files_) ::unlink(each.path.c_str());
 }
 
 void GitHubStep::finish(const Recorder& recorder, const Path& log, bool refusals_are_errors) const {
@@ -46,12 +52,14 @@ void GitHubStep::finish(const Recorder& recorder, const Path& log, bool refusals
                   cat("::", refusals_are_errors ? "error" : "warning", " title=devs-sandbox::", text, '\n'),
                   "standard error");
     }
-    if (output_) append_to("GITHUB_OUTPUT", read_all(output_.get(), "GITHUB_OUTPUT"));
-    if (!variable("GITHUB_STEP_SUMMARY") || !fs::is_regular_file(log)) return;
-    auto report = render_report(log, ReportFormat::markdown);
-    if (report.size() > max_summary)
-        report = report.substr(0, report.rfind('\n', max_summary)) + "\n\nThe audit log has the rest.\n";
-    append_to("GITHUB_STEP_SUMMARY", '\n' + report);
+    // Ours first, so that nothing which the command writes can hide it.
+    if (variable("GITHUB_STEP_SUMMARY") && fs::is_regular_file(log)) {
+        append_to("GITHUB_STEP_SUMMARY", '\n' + shortened(render_report(log, ReportFormat::markdown)) + '\n');
+    }
+    for (const auto& each : files_) {
+        auto text = read_all(each.file.get(), each.variable);
+        append_to(each.variable, each.variable == "GITHUB_OUTPUT" ? text : shortened(std::move(text)));
+    }
 }
 
 }  // namespace devs

@@ -10,7 +10,8 @@ class GitHubStep {
 public:
     static bool is_present() { return variable("GITHUB_ACTIONS") == "true"; }
 
-    // Hides the runner's command files, which steer later steps, and gives the command a GITHUB_OUTPUT of its own.
+    // Hides the runner's command files, which steer later steps, and gives the command a GITHUB_OUTPUT and a
+    // GITHUB_STEP_SUMMARY of its own.
     GitHubStep(PlannedView& planned, const std::string& session_id);
     GitHubStep(const GitHubStep&) = delete;
     ~GitHubStep();
@@ -19,8 +20,12 @@ public:
     void finish(const Recorder& recorder, const Path& log, bool refusals_are_errors) const;
 
 private:
-    Path output_path_;
-    Fd output_;
+    struct PrivateFile {
+        std::string variable;
+        Path path;
+        Fd file;
+    };
+    std::vector<PrivateFile> files_;
 };
 
 }  // namespace devs

@@ -84,22 +84,30 @@ private:
         // The caller then asks init itself, exactly as `run` does.
         if (verb == "enter") {
             const auto command = session_.command({});
-            words = {cat(session_.memory_kills()), session_.loaded().project.root, command.folder};
+            words = {cat(session_.memory_kills()), cat(session_.counters().refused), session_.loaded().project.root,
+                     command.folder};
             for (const auto& [name, value] : command.variables) words.push_back(cat(name, '=', value));
             return reply(call.peer.get(), true, words, {session_.control()});
         }
         if (verb == "describe") {
             words = {describe()};
-        } else if (verb == "memory-kills") {
-            words = {cat(session_.memory_kills())};
+        } else if (verb == "explain-failure" && call.words.size() == 3) {
+            words = explain_failure(call.words[1], parse_number(call.words[2]).value_or(0));
         } else if (verb == "reload") {
             reload();
         } else if ((verb == "allow" || verb == "deny") && call.words.size() == 2) {
-            session_.add_rule(verb == "allow" ? Effect::allow : Effect::deny, call.words[1]);
+            words = {session_.add_rule(verb == "allow" ? Effect::allow : Effect::deny, call.words[1])};
         } else {
             fail("the session does not know the request ", in_quotes(verb), "; it may be of another version");
         }
         reply(call.peer.get(), true, words);
+    }
+
+    // What happened since a command entered, going by the two counts that it was given then.
+    Strings explain_failure(const std::string& memory_kills, std::uint64_t refusals) {
+        const auto refused = session_.loaded().config.quiet ? "" : session_.refusals_after(refusals);
+        return {cat(session_.memory_kills()) != memory_kills ? memory_kill_message : "",
+                replace_all(refused, "--allow ", cat("devs-sandbox allow ", name_, ' '))};
     }
 
     std::string describe() {

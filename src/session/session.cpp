@@ -13,8 +13,8 @@
 #include "policy/options.hpp"
 #include "policy/trust.hpp"
 #include "sandbox/syscall_filter.hpp"
+#include "session/hints.hpp"
 #include "session/loopback_doors.hpp"
-#include "view/environment.hpp"
 
 namespace devs {
 
@@ -43,8 +43,9 @@ Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mount
     if (GitHubStep::is_present()) github_.emplace(planned_, id_);
     seal_view(planned_, config);
     if (planned_.folder == empty_folder) {
-        log_notice(cat(loaded_.project.folder,
-                       " is not a project, so the command starts in an empty, read-only folder;",
+        log_notice(cat(loaded_.project.folder, " is not a project",
+                       is_within(home_folder(), loaded_.project.folder) ? " (it holds $HOME)" : "",
+                       ", so the command starts in an empty, read-only folder;",
                        " change to a project, or use --write PATH"));
     }
 
@@ -93,7 +94,7 @@ void Session::open_audit_log() {
     try {
         log_.emplace(open_log(chosen, id_), id_);
     } catch (const Error& error) {
-        fail(error.what(), "; the audit log needs a writable --audit-log FILE and $XDG_STATE_HOME");
+        fail(error.what(), "; name a writable log with --audit-log, or a folder for it in XDG_STATE_HOME");
     }
 }
 
@@ -154,6 +155,12 @@ Counters Session::counters() {
     return counters;
 }
 
+std::string Session::refusals_after(std::uint64_t count) {
+    std::string text;
+    gateway_->call([&] { text = gateway_->recorder().describe_refusals(count); });
+    return text;
+}
+
 void Session::change_policy(const Config& config) {
     auto policy = make_policy(config, credentials_.hosts, false);
     gateway_->call([&] {
@@ -166,7 +173,7 @@ void Session::change_policy(const Config& config) {
     log_->record_unfolded(Event("policy_changed").with("policyDigest", policy_->digest()));
 }
 
-void Session::add_rule(Effect effect, const std::string& rule) {
+std::string Session::add_rule(Effect effect, const std::string& rule) {
     auto config = loaded_.config;
     const Setting setting{&option_named(effect == Effect::allow ? "allow" : "deny"), rule,
                           std::make_shared<const Source>(Source::Kind::command_line, "", "/")};
@@ -175,6 +182,12 @@ void Session::add_rule(Effect effect, const std::string& rule) {
     change_policy(config);
     loaded_.config = std::move(config);
     invocation_.options.push_back(setting);
+    if (effect == Effect::deny) return "";
+    const auto& added = loaded_.config.allow.back();
+    const auto denied = policy_->denial(added.host, added.port);
+    return denied
+               ? cat("the deny rule ", shell_word(denied->rule), " still wins; only a restart takes an added one back")
+               : "";
 }
 
 void Session::reload() {
@@ -199,31 +212,6 @@ void Session::reload() {
     }
 }
 
-Strings Session::hints_after_failure() const {
-    Strings hints;
-    auto withheld = withheld_variables(all_variables(), planned_.variables);
-    if (const auto count = withheld.size(); count > 0) {
-        // Tokens first: they are what a command most often misses.
-        std::ranges::stable_partition(
-            withheld, [](const auto& name) { return matches_any("*TOKEN* *KEY* *SECRET* *URL*", name); });
-        withheld.resize(std::min<std::size_t>(count, 4));
-        hints.push_back(cat("withheld from the environment: ", join(withheld, ", "),
-                            count > withheld.size() ? cat(" and ", count - withheld.size(), " more") : "",
-                            "; --env NAME passes one"));
-    }
-    const auto& root = loaded_.project.root;
-    const auto& mounts = planned_.view.mounts();
-    if (!root.empty() && !loaded_.config.files.write_git && mounts.contains(root / ".git")) {
-        hints.emplace_back(".git is read-only; --write .git allows commits");
-    }
-    const auto status = root.empty() ? std::nullopt : status_of(root);
-    if (::getuid() == 0 && status && status->st_uid != 0) {
-        hints.push_back(cat("the project belongs to user ", status->st_uid,
-                            ", and root has no privileges inside; run as that user"));
-    }
-    return hints;
-}
-
 Strings Session::finish(int status, int interrupt) {
     const bool ran_out_of_memory = memory_kills() > 0;
     enclosure_->kill();
@@ -238,16 +226,19 @@ Strings Session::finish(int status, int interrupt) {
     log_->close(Event("session_ended").with("exitStatus", status).with_json("counters", recorder.counters().json()));
     if (log_->size() > (1 << 20)) prune_logs(true);
 
-    if (github_) github_->finish(recorder, log_->path(), loaded_.config.fail_on_block);
+    try {
+        if (github_) github_->finish(recorder, log_->path(), loaded_.config.fail_on_block);
+    } catch (const Error& error) {
+        log_error(error.what());
+    }
 
     auto messages = recorder.summary();
     if (ran_out_of_memory) log_error(memory_kill_message);
     if (!log_->failure().empty()) log_error("the audit log is incomplete: " + log_->failure());
     std::ranges::move(changes_->report(invocation_.command), std::back_inserter(messages));
-    // Statuses from 124 up are ours, the shell's or a signal's, and say why by themselves.
-    if (status != 0 && (status < timeout_status || status == 128 || status > 192)) {
-        std::ranges::move(hints_after_failure(), std::back_inserter(messages));
-    }
+    if (loaded_.config.offline && !recorder.refusals().empty())
+        messages.emplace_back("no --allow applies while offline is set");
+    std::ranges::move(hints_after(status, loaded_, planned_), std::back_inserter(messages));
     return messages;
 }
 

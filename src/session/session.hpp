@@ -35,11 +35,12 @@ public:
     const std::vector<Secret>& secrets() const { return credentials_.secrets; }
     const SharedPolicy& policy() const { return policy_; }  // For the thread that changes it.
     Counters counters();
+    std::string refusals_after(std::uint64_t count);  // Those that came after that many, for the user.
     std::uint64_t memory_kills() const { return enclosure_->memory_kills(); }
     std::optional<std::string> container_id() const { return enclosure_->container_id(); }
 
     // Each changes the network policy at one stroke, or throws and changes nothing.
-    void add_rule(Effect effect, const std::string& rule);
+    std::string add_rule(Effect effect, const std::string& rule);  // Returns a notice, if one is due.
     void reload();
 
     // Kills what is left, delivers what it had sent, closes the log, and returns the messages for the user.
@@ -54,7 +55,6 @@ private:
     std::string certify(const Policy& policy);
     void change_policy(const Config& config);
     void keep_masks();
-    Strings hints_after_failure() const;
 
     Invocation invocation_;
     Loaded loaded_;

@@ -86,6 +86,7 @@ bool Terminal::pass_input() {
     }
     pending_.append(keys.data(), size);
     saw_suspend_key_ = pending_.find(static_cast<char>(modes_.c_cc[VSUSP])) != std::string::npos;
+    saw_interrupt_key_ = pending_.find(static_cast<char>(modes_.c_cc[VINTR])) != std::string::npos;
     pass_pending_input();
     return true;
 }

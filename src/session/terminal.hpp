@@ -36,6 +36,7 @@ public:
     // Gives the terminal back in the state we found it, until `interest` takes it again.
     void release();
     bool take_suspend_key() { return std::exchange(saw_suspend_key_, false); }
+    bool saw_interrupt_key() const { return saw_interrupt_key_; }
 
 private:
     bool is_in_foreground() const;
@@ -52,6 +53,7 @@ private:
     bool is_raw_ = false;
     bool had_unread_keys_ = false;
     bool saw_suspend_key_ = false;
+    bool saw_interrupt_key_ = false;
     Clock::time_point next_look_;
     std::string pending_;
 };

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include "base/digest.hpp"
+#include "base/error.hpp"
 #include "base/user.hpp"
 
 namespace devs {
@@ -25,7 +26,11 @@ std::optional<Path> private_home(const FilesConfig& files, const Path& project) 
 }
 
 Fd open_private_home(const Path& folder) {
-    make_folders(folder);
+    try {
+        make_folders(folder);
+    } catch (const Error& error) {
+        fail(error.what(), "; set XDG_STATE_HOME to a folder that you can write to");
+    }
     ::chmod(folder.c_str(), 0700);  // The last command may have taken our own access away.
     auto home = open_file(folder, O_RDONLY | O_DIRECTORY);
     ::flock(home.get(), LOCK_SH | LOCK_NB);

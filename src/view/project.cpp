@@ -17,7 +17,11 @@ bool is_never_a_project(const Path& folder, const Path& home) {
                               "/usr/lib", "/usr/sbin", "/usr/local/bin", "/usr/local/lib"};
     static const Paths settings{".aws", ".azure", ".docker", ".gnupg", ".kube", ".ssh"};
     static const Paths collections{".cache", ".config", ".local", ".local/share", ".local/state"};
-    return is_within(home, folder) || std::ranges::count(shared, folder) != 0 || folder.parent_path() == "/run/user" ||
+    // CI jobs often put HOME in the checkout. The private home covers it there as anywhere.
+    const bool is_checkout =
+        home.parent_path() == folder && (status_of(folder / ".git") || status_of(folder / "package.json"));
+    return (is_within(home, folder) && !is_checkout) || std::ranges::count(shared, folder) != 0 ||
+           folder.parent_path() == "/run/user" ||
            std::ranges::any_of(system, [&](const Path& each) { return is_within(folder, each); }) ||
            std::ranges::any_of(settings, [&](const Path& each) { return is_within(folder, home / each); }) ||
            std::ranges::any_of(collections, [&](const Path& each) { return folder == home / each; }) ||
