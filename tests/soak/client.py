@@ -87,7 +87,10 @@ def read_body(peer, size):
 
 
 def stall(route, count):
-    held.extend((route, start_download(route, 1 << 30)) for _ in range(count))
+    for _ in range(count):
+        peer = start_download(route, 1 << 30)
+        peer.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 128 << 10)  # For the reason that nginx.conf gives.
+        held.append((route, peer))
     return count
 
 
@@ -139,7 +142,8 @@ def ask_refused_names(first, count):
         peer.connect((server, 53))
         for step in range(count + 50):
             if step < count:
-                name = b"".join(bytes([len(label)]) + label for label in refused_name(first + step).encode().split(b"."))
+                labels = refused_name(first + step).encode().split(b".")
+                name = b"".join(bytes([len(label)]) + label for label in labels)
                 peer.send(struct.pack("!6H", step & 0xFFFF, 0x100, 1, 0, 0, 0) + name + b"\0\0\1\0\1")
             if step >= 50:
                 refused += peer.recv(512)[3] & 15 == 3

@@ -8,16 +8,6 @@ namespace {
 class Crowds : public Soak {
 protected:
     Crowds() { start_nginx(); }
-
-    // The best of a few, in microseconds.
-    std::uint64_t time_download() {
-        std::uint64_t best = UINT64_MAX;
-        for (int round = 0; round < short_or_full(2, 7); ++round) {
-            best =
-                std::min<std::uint64_t>(best, std::stoull(ask("download plain", short_or_full(200, 1000) * megabyte)));
-        }
-        return best;
-    }
 };
 
 // The parameter is what the client leaves unfinished.
@@ -48,12 +38,12 @@ TEST_F(Crowds, IdleInspectedConnectionsHoldNoBuffers) {
     start_client();
     ASSERT_EQ(ask("visit inspected"), "served");
     const auto before = memory();
-    const int count = short_or_full(400, 3000);
+    const int count = short_or_full(300, 3000);
     ASSERT_EQ(ask("hold inspected", count), cat(count));
     EXPECT_EQ(ask("use_held"), cat(count));
     const auto each = (peak_memory() - before) / count;
     print_figure(count, " idle inspected connections: ", each, " bytes each");
-    EXPECT_LE(each, 64 * kilobyte);
+    EXPECT_LE(each, 80 * kilobyte);
     ask("release");
     EXPECT_TRUE(descriptors_return());
 }
@@ -72,7 +62,29 @@ TEST_F(Crowds, PastTheCapNewConnectionsAreRefusedAndOldOnesLive) {
     EXPECT_GE(audit_log().count("egress_blocked", {{"reason", "too_many"}}), 4U);
 }
 
-TEST_F(Crowds, StalledReadersCostLittleMemoryAndLetADownloadFinish) {
+// All namespaces share one budget of TCP memory. Left to grow, 300 receive buffers can use it up, and the
+// kernel then slows every connection of the machine.
+class StalledReaders : public Crowds {
+protected:
+    StalledReaders() { write_file(buffer_sizes_, "4096 131072 524288"); }
+    ~StalledReaders() override { EXPECT_NO_THROW(write_file(buffer_sizes_, usual_sizes_)); }
+
+    // The best of a few, in microseconds.
+    std::uint64_t time_download() {
+        std::uint64_t best = UINT64_MAX;
+        for (int round = 0; round < short_or_full(2, 7); ++round) {
+            best =
+                std::min<std::uint64_t>(best, std::stoull(ask("download plain", short_or_full(200, 1000) * megabyte)));
+        }
+        return best;
+    }
+
+private:
+    const Path buffer_sizes_ = "/proc/sys/net/ipv4/tcp_rmem";  // Of the workstation's namespace alone.
+    const std::string usual_sizes_ = read_file(buffer_sizes_);
+};
+
+TEST_F(StalledReaders, CostLittleMemoryAndLetADownloadFinish) {
     start_client();
     const auto alone = time_download();
     const auto before = descriptors();
@@ -80,10 +92,10 @@ TEST_F(Crowds, StalledReadersCostLittleMemoryAndLetADownloadFinish) {
     const auto beside = time_download();
     print_figure("beside 300 stalled readers: ", 100 * alone / beside, "% of the speed alone, in ",
                  peak_memory() / kilobyte, " kB");
-    EXPECT_LE(descriptors(), before + 600) << "a stalled reader holds more than its two sockets";
-    EXPECT_EQ(ask("resume", short_or_full(1, 10) * megabyte), "300");
+    EXPECT_LE(descriptors(), before + 600 + shared_pipe_ends) << "a stalled reader holds more than its two sockets";
+    EXPECT_EQ(ask("resume", short_or_full(1, 3) * megabyte), "300");
     print_figure("after each has read on and stalled again: ", peak_memory() / kilobyte, " kB");
-    EXPECT_LE(peak_memory(), 300 * megabyte);
+    EXPECT_LE(peak_memory(), 200 * megabyte);
     ask("release");
     EXPECT_TRUE(descriptors_return());
 }

@@ -7,5 +7,5 @@ soak_tests = executable(
   kwargs: end_to_end,
 )
 
-# DEVS_SOAK=full chooses the long form, which takes about a quarter of an hour.
+# DEVS_SOAK=full chooses the long form, which takes about twenty minutes.
 test('soak', soak_tests, kwargs: slow)

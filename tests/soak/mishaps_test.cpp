@@ -126,6 +126,12 @@ TEST_F(KilledRuns, LeaveNothingBehind) {
         ASSERT_THAT(start_run(fresh_home).wait(), Prints("hello\n"));
         whole = std::min(whole, Clock::now() - began);
     }
+    {
+        auto live = start_inside({}, "echo up; cat");
+        live.await_output("up");
+        ASSERT_THAT(processes(), HasSubstr("echo up"));
+        live.wait();
+    }
     const auto before = survey();
 
     std::mt19937 dice(seed());

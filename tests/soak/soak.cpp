@@ -45,8 +45,7 @@ std::uint64_t Soak::processor_ms() const {
 }
 
 testing::AssertionResult Soak::descriptors_return() const {
-    constexpr std::size_t shared_pipe = 2;  // Made on first use, and kept.
-    if (eventually([&] { return descriptors() <= first_descriptors_ + shared_pipe; })) {
+    if (eventually([&] { return descriptors() <= first_descriptors_ + shared_pipe_ends; })) {
         return testing::AssertionSuccess();
     }
     return testing::AssertionFailure() << descriptors() << " descriptors, from " << first_descriptors_;

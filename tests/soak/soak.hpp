@@ -8,6 +8,9 @@ namespace devs::test {
 constexpr std::uint64_t kilobyte = 1000;
 constexpr std::uint64_t megabyte = 1000 * kilobyte;
 
+// The proxy makes a few pipes when it first needs them, and keeps them.
+constexpr std::size_t shared_pipe_ends = 8;
+
 // The second under DEVS_SOAK=full.
 int short_or_full(int brief, int full);
 
