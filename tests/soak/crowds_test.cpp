@@ -65,9 +65,11 @@ TEST_F(Crowds, PastTheCapNewConnectionsAreRefusedAndOldOnesLive) {
 // All namespaces share one budget of TCP memory. Left to grow, 300 receive buffers can use it up, and the
 // kernel then slows every connection of the machine.
 class StalledReaders : public Crowds {
+public:
+    ~StalledReaders() override { EXPECT_NO_THROW(write_file(buffer_sizes_, usual_sizes_)); }
+
 protected:
     StalledReaders() { write_file(buffer_sizes_, "4096 131072 524288"); }
-    ~StalledReaders() override { EXPECT_NO_THROW(write_file(buffer_sizes_, usual_sizes_)); }
 
     // The best of a few, in microseconds.
     std::uint64_t time_download() {
