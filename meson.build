@@ -38,6 +38,7 @@ endif
 add_project_link_arguments('-Wl,-z,relro,-z,now', '-Wl,--gc-sections', language: 'cpp')
 
 subdir('src')
+custom_target(output: 'devs-sandbox', command: ['ln', '-sf', 'src/devs-sandbox', '@OUTPUT@'], build_by_default: true)
 subdir('src/completions')
 subdir('man')
 subdir('packaging/systemd')

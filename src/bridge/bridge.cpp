@@ -42,6 +42,9 @@ Masker make_masker(const Session& session, const std::string& token) {
         if (!is_placeholder && value.size() >= 8 && matches_any("*TOKEN *SECRET *PASSWORD *_KEY", to_upper(name))) {
             masker.add(name, value);
         }
+        const auto login = Url(value).user;
+        const auto password = login.substr(std::min(login.find(':'), login.size() - 1) + 1);
+        if (password.size() >= Secret::min_size) masker.add(name, std::string(password));
     }
     return masker;
 }

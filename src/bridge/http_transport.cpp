@@ -7,6 +7,7 @@
 #include "base/digest.hpp"
 #include "bridge/wire.hpp"
 #include "io/sockets.hpp"
+#include "policy/host.hpp"
 
 namespace devs {
 namespace {
@@ -108,7 +109,11 @@ private:
     void check_origin(const RequestHead& head) {
         if (!head.host || !names_loopback(*head.host)) throw HttpError(403, "the Host must be localhost or 127.0.0.1");
         const auto origin = head.field("origin");
-        if (!origin || *origin == cat("http://", *head.host)) return;
+        if (!origin) return;
+        const Url page(*origin);
+        if (page.scheme == "http" && names_loopback(page.authority) &&
+            Authority(page.authority).port == Authority(*head.host).port)
+            return;
         if (std::ranges::count(access_.origins, *origin) == 0) {
             throw HttpError(403, "this Origin is not allowed; --mcp-origin allows one");
         }

@@ -133,6 +133,7 @@ TEST_F(BridgeAccess, SecretsAreMaskedEvenWhereACutSplitsOne) {
     EXPECT_THAT(call("read_file", R"({"path":".env"})"), Has("content", "API=[secret API]"));
     EXPECT_THAT(shell("echo $MCP_TOKEN $DEPLOY_TOKEN"), Has("stdout", "[secret MCP_TOKEN] [secret DEPLOY_TOKEN]\n"));
     EXPECT_TRUE(contains(call("read_file", R"({"path":"long"})").at("content"), ".[secret API]\n[truncated"));
+    EXPECT_THAT(call("read_file", R"({"path":".env","offset":5})"), Has("content", "[secret API]"));
     EXPECT_FALSE(contains(close().out, "first-half"));
 }
 

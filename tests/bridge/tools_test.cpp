@@ -183,6 +183,18 @@ TEST_F(BridgeTools, NodeTestsAreFoundAndRead) {
     EXPECT_THAT(call("run_test_task", R"({"test_path":"good"})"), HasAll({{"passed", "true"}, {"totalTests", "1"}}));
 }
 
+TEST_F(BridgeTools, WholeTestScriptCounts) {
+    write("setup.cjs", "globalThis.ready = require('fs').existsSync('built')");
+    write("a.test.js", "require('node:test')('a', () => require('assert').ok(globalThis.ready))");
+    write("package.json", R"({"scripts": {"pretest": "touch built",
+        "test": "node --test --require ./setup.cjs --test-reporter spec a.test.js && test -e fine"}})");
+    open();
+    EXPECT_THAT(call("run_test_task"), HasAll({{"passed", "false"}, {"totalTests", "1"}, {"failedTests", "0"}}));
+    EXPECT_THAT(call("run_test_task", R"({"test_path":"a.test.js"})"), Has("passed", "true"));
+    write("fine", "");
+    EXPECT_THAT(call("run_test_task"), Has("passed", "true"));
+}
+
 TEST_F(BridgeTools, ConfiguredCommandMayPrintTapOrJunit) {
     open(policy("[mcp]\ntest_command = ['cat']"));
     const auto results_of = [&](const std::string& report) {

@@ -3,6 +3,7 @@ syscalls = executable('syscalls', 'syscalls.cpp', dependencies: dependency('libs
 sandbox_tests = executable(
   'sandbox-tests',
   'confinement_test.cpp',
+  'earlier_run_test.cpp',
   'files_test.cpp',
   'home_test.cpp',
   'process_test.cpp',

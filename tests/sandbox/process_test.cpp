@@ -199,6 +199,16 @@ TEST_P(Terminal, CtrlCEndsTheCommandAlsoWhenItsInputIsAPipe) {
     }
 }
 
+TEST_P(Terminal, CtrlCAlsoEndsTheCallingScript) {
+    write("deploy.sh", "devs-sandbox run -- sh -c 'echo up; exec sleep 600'\ntouch deployed\n");
+    auto shell = start_shell();
+    shell.write("bash deploy.sh\n");
+    shell.await_output("up\r");
+    shell.write("\x03");
+    shell.await_output("host> ");
+    EXPECT_FALSE(status_of(project / "deployed"));
+}
+
 TEST_P(Terminal, CtrlZStopsTheCommandAndFgResumesIt) {
     auto shell = start_shell();
     shell.write("devs-sandbox run -- python3 listener.py\n");

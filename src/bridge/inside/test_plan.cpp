@@ -14,22 +14,31 @@ Strings with(Strings words, const std::string& test_path) {
     return words;
 }
 
+// A package's test script, cut where our options go.
+struct Script {
+    std::string through_runner;
+    std::string rest;  // Further commands, whose failure fails the tests too.
+};
+
 // As npm runs a script: with the `node_modules/.bin` of this folder and of those above it.
-Strings as_script(const std::string& script, const Strings& arguments) {
+Strings as_script(const Script& script, const Strings& arguments) {
     std::string folders;
     for (auto folder = fs::current_path(); folder.has_relative_path(); folder = folder.parent_path()) {
         folders += cat(folder / "node_modules/.bin", ':');
     }
-    Strings words{"/bin/sh", "-c", cat("PATH=", shell_word(folders), "$PATH; ", script, " \"$@\""), "sh"};
+    Strings words{"/bin/sh", "-c",
+                  cat("PATH=", shell_word(folders), "$PATH; ", script.through_runner, " \"$@\" ", script.rest), "sh"};
     words.insert(words.end(), arguments.begin(), arguments.end());
     return words;
 }
 
-// The script up to the end of its command that has `word`, so that our options reach the runner, with the project's.
-std::optional<std::string> script_through(const std::string& script, std::string_view word) {
+// Cut after the command that has `word`. A formatter behind a pipe is left out, since we read the report.
+std::optional<Script> script_through(const std::string& script, std::string_view word) {
     for (const auto each : split(script, " ;&|")) {
         if (Path(each).stem() != word) continue;
-        return script.substr(0, script.find_first_of(";&|", each.data() - script.data()));
+        const auto end = std::min(script.find_first_of(";&|", each.data() - script.data()), script.size());
+        const auto next = std::min({script.find("&&", end), script.find(';', end), script.size()});
+        return Script{script.substr(0, end), script.substr(next)};
     }
     return std::nullopt;
 }
@@ -52,11 +61,22 @@ Strings node_test_files(const std::string& test_path) {
     return files;
 }
 
-TestPlan plan_node(std::string script, const std::string& test_path) {
-    const auto end = (script + ' ').find("--test ") + std::string_view("--test").size();
-    if (!test_path.empty()) script.resize(end);  // The rest names the project's usual files.
-    // With one reporter already, Node wants a destination for each.
-    if (!contains(script, "--test-reporter")) script.insert(end, " --test-reporter=tap");
+// Without the project's own reporters, and with a `test_path` also without its usual files.
+TestPlan plan_node(Script script, const std::string& test_path) {
+    constexpr std::string_view take_a_value =
+        "-r --require --import --loader --experimental-loader --env-file -C --conditions --test-reporter* "
+        "--test-*-pattern "
+        "--test-concurrency --test-timeout --test-shard --test-coverage-* --test-global-setup";
+    const auto end = (script.through_runner + ' ').find("--test ") + std::string_view("--test").size();
+    auto command = script.through_runner.substr(0, end) + " --test-reporter=tap";
+    std::string_view option;
+    for (const auto word : split(std::string_view(script.through_runner).substr(end), " ")) {
+        const bool is_value = matches_any(take_a_value, option) && !contains(option, "=");
+        const bool is_reporter = (is_value ? option : word).starts_with("--test-reporter");
+        if (!is_reporter && (test_path.empty() || is_value || word.starts_with('-'))) command += cat(' ', word);
+        option = is_value ? "" : word;
+    }
+    script.through_runner = std::move(command);
     return {"node", as_script(script, node_test_files(test_path))};
 }
 
@@ -70,23 +90,30 @@ std::optional<TestPlan> detect_javascript(const std::string& test_path, const Pa
         fail("package.json: ", error.what());
     }
     const std::string script(text_of(member(package, "scripts"), "test"));
-    if (const auto node = script_through(script, "--test")) return plan_node(*node, test_path);
+    const auto before = text_of(member(package, "scripts"), "pretest");
+    const auto prepared = [&](Script chosen) {
+        if (!before.empty()) chosen.through_runner = cat("(", before, ") >&2 && ", chosen.through_runner);
+        if (!test_path.empty()) chosen.rest.clear();
+        return chosen;
+    };
+    if (const auto node = script_through(script, "--test")) return plan_node(prepared(*node), test_path);
     auto vitest = script_through(script, "vitest");
     auto jest = script_through(script, "jest");
     const auto depends_on = [&](const char* name) {
         const bool listed = !member(member(package, "devDependencies"), name).is_null() ||
                             !member(member(package, "dependencies"), name).is_null();
-        return listed ? std::optional<std::string>(name) : std::nullopt;
+        return listed ? std::optional(Script{name}) : std::nullopt;
     };
     if (!vitest && !jest) std::tie(vitest, jest) = std::pair(depends_on("vitest"), depends_on("jest"));
     if (vitest) {
         const Strings options{"--watch=false", "--reporter=junit", cat("--outputFile.junit=", report)};
-        return TestPlan{"vitest", as_script(*vitest, with(options, test_path)), report};
+        return TestPlan{"vitest", as_script(prepared(*vitest), with(options, test_path)), report};
     }
     if (jest)
-        return TestPlan{"jest", as_script(*jest, with({"--json", cat("--outputFile=", report)}, test_path)), report};
+        return TestPlan{"jest", as_script(prepared(*jest), with({"--json", cat("--outputFile=", report)}, test_path)),
+                        report};
     if (script.empty() || contains(script, "no test specified")) return std::nullopt;
-    return TestPlan{"script", as_script(script, with({}, test_path))};
+    return TestPlan{"script", as_script(prepared({script}), with({}, test_path))};
 }
 
 std::optional<TestPlan> detect_meson(const std::string& test_name) {
@@ -150,7 +177,7 @@ TestPlan detect_runner(const std::string& test_path, const Path& scratch_file) {
     if (uses_pytest()) return plan_pytest(test_path, scratch_file);
     if (status_of("package.json") || has_file("*.test.js *.test.mjs *.test.cjs") ||
         matches_any("*.js *.mjs *.cjs", test_path)) {
-        return plan_node("node --test", test_path);
+        return plan_node({"node --test"}, test_path);
     }
     fail("found no tests for node, Vitest, Jest, pytest or Meson in ", fs::current_path(),
          "; set test_command under [mcp] in the policy file");

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/files.hpp"
 #include "bridge/inside/tools.hpp"
 #include "bridge/output.hpp"
 
@@ -17,6 +16,11 @@ struct stat status_of_open(const Fd& file, const Path& path) {
     check(::fstat(file.get(), &status), "look at ", path);
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) fail(path, " is not a regular file");
     return status;
+}
+
+Path path_in(const json::value& request) {
+    const auto path = text_of(request, "path");
+    return path == "~" || path.starts_with("~/") ? expand_path(path, "/") : Path(path);
 }
 
 json::object list_folder(const Path& path) {
@@ -43,7 +47,7 @@ std::string read_from(const Fd& file, std::int64_t offset, const Path& path) {
 }  // namespace
 
 json::object read_text(const json::value& request) {
-    const Path path = text_of(request, "path");
+    const auto path = path_in(request);
     const auto* given = member(request, "offset").if_int64();
     const auto offset = given == nullptr ? 0 : *given;
     const auto file = open_file(path, O_RDONLY | never_wait);
@@ -60,13 +64,14 @@ json::object read_text(const json::value& request) {
         content += cut_mark(std::max<std::int64_t>(status.st_size - next, 1));
         result["nextOffset"] = next;
     }
+    if (offset > 0) result["offset"] = offset;
     result["content"] = json_text(content);
     return result;
 }
 
 // In place, so that the file keeps its mode and its links.
 json::object write_text(const json::value& request) {
-    const Path path = text_of(request, "path");
+    const auto path = path_in(request);
     const auto content = text_of(request, "content");
     std::error_code error;
     if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);

@@ -1,0 +1,64 @@
+// What a command leaves behind, or is handed, gives it nothing more in this run or the next.
+#include "support/workstation.hpp"
+
+namespace devs::test {
+namespace {
+
+using EarlierRun = Workstation;
+
+TEST_F(EarlierRun, PlantedGitConfigurationShowsNoHostFile) {
+    write(home / ".aws/credentials", "made-up-key");
+    must(
+        "mkdir -p s/.git; touch s/.git/HEAD; printf '[http]\\ntoken = x\\nsslcainfo = ~/.aws/credentials\\n' "
+        ">s/.git/config");
+    EXPECT_THAT(inside({}, "cat ~/.aws/credentials"), AllOf(Fails(), Out("")));
+}
+
+TEST_F(EarlierRun, ProjectsOwnClientIsNotAskedForTheRegistry) {
+    write(".venv/bin/npm", "#!/bin/sh\necho https://no.example.com/\n", 0755);
+    write(".venv/pyvenv.cfg", "");
+    env["PATH"] = cat(project, "/.venv/bin:", env.at("PATH"));
+    EXPECT_THAT(outside("npm config get registry"), Prints("https://no.example.com/\n"));
+    EXPECT_THAT(devs({"policy", "explain", "--preset", "npm", "no.example.com"}), Exits(1));
+}
+
+TEST_F(EarlierRun, NamedPolicyCannotBeSwapped) {
+    write("conf/p.toml", "[network]\n");
+    EXPECT_THAT(inside({"--policy", "conf/p.toml"}, "mv conf old || echo x >>conf/p.toml"), Fails());
+    EXPECT_EQ(read("conf/p.toml"), "[network]\n");
+    EXPECT_THAT(inside({}, "mv conf old"), Exits(0));
+}
+
+TEST_F(EarlierRun, DeletingThePolicyStopsTheNextRunUntilThatIsAccepted) {
+    write("devs-sandbox.toml", "[files]\nhide = ['.env']\n");
+    must("devs-sandbox policy trust; devs-sandbox run -- rm devs-sandbox.toml");
+    EXPECT_THAT(inside({}, "echo ran"), AllOf(Exits(125), Out(""), Err(HasSubstr("policy trust"))));
+    must("devs-sandbox policy trust");
+    EXPECT_THAT(inside({}, "echo ran"), Prints("ran\n"));
+}
+
+TEST_F(EarlierRun, NewWorkspaceMarkerDoesNotShedThePolicy) {
+    write("sub/.env", "made-up-key");
+    write("devs-sandbox.toml", "[files]\nhide = ['sub/.env']\n");
+    must("git init -q; devs-sandbox policy trust");
+    EXPECT_THAT(inside({}, "touch go.work", {.cwd = project / "sub"}), Exits(0));
+    EXPECT_THAT(inside({}, "cat .env", {.cwd = project / "sub"}), Prints(""));
+}
+
+TEST_F(EarlierRun, LogGivenAsOutputKeepsItsContentToItself) {
+    write(home / "log", "earlier\n");
+    must(
+        "devs-sandbox run -- sh -c 'echo a; echo b >&2; : >/dev/stdout; seq 100000; test -p /dev/stdout' >>~/log 2>&1");
+    EXPECT_THAT(read(home / "log"), AllOf(StartsWith("earlier\na\nb\n1\n"), testing::EndsWith("\n100000\n")));
+}
+
+TEST_F(EarlierRun, HomeInsideTheCheckoutIsStillPrivate) {
+    write("home/token", "made-up-key");
+    must("git init -q");
+    env["HOME"] = project / "home";
+    EXPECT_THAT(inside({}, "touch made; ls ~"), Prints(""));
+    EXPECT_TRUE(status_of(project / "made"));
+}
+
+}  // namespace
+}  // namespace devs::test
