@@ -1,6 +1,7 @@
 #include "view/project.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.hpp"
 #include "base/user.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/user.hpp"
 #include "bridge/inside/tools.hpp"
 #include "bridge/output.hpp"
 
