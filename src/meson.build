@@ -105,8 +105,9 @@ executable(
   'devs-sandbox',
   'cli/front.cpp',
   cpp_args: ['-fPIE'],
-  link_args: is_static ? ['-static-pie'] : [],
-  link_with: core,
+  # By its path, since `link_with` would bring along the shared libraries that the rest of it needs.
+  link_args: is_static ? ['-static-pie', core.full_path()] : [],
+  link_depends: core,
   dependencies: is_static ? [] : core_dep,
   override_options: ['b_pie=false'],
   install: true,
