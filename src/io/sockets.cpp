@@ -91,7 +91,11 @@ void tune_for_relay(int socket) {
     set_reset_on_close(socket, true);
     set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
     // Without this, each stalled reader pins megabytes of socket memory.
-    set_option(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, getenv("X_LOWAT") ? atoi(getenv("X_LOWAT")) : 128 << 10);
+    set_option(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, 128 << 10);
+}
+
+void lift_send_limit(int socket) {
+    set_option(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, 0);
 }
 
 std::size_t unread_bytes(int socket) {

@@ -56,6 +56,8 @@ void set_reset_on_close(int socket, bool on);
 
 // For a relay's sockets; accepted ones inherit it from their listener.
 void tune_for_relay(int socket);
+// Its limit on unsent bytes costs a long, fast transfer a fifth of its speed.
+void lift_send_limit(int socket);
 
 // Bytes that have arrived and are not yet read; bytes written that the peer has not acknowledged.
 std::size_t unread_bytes(int socket);

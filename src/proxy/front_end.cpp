@@ -22,11 +22,13 @@ public:
           address_(address),
           attempt_(meant_, "TCP") {}
 
-    Task<> serve() {
+    // Returns the relay to run, if any. Our own frames are then gone while the connection lasts.
+    Task<Task<>> open() {
         std::optional<TlsAlert> alert;
         try {
             co_await watch_opening();
-            co_return co_await route();
+            co_await route();
+            co_return std::move(relay_);
         } catch (const Refused& refused) {
             context_.recorder.blocked(attempt_, refused.why);
             alert =
@@ -37,6 +39,7 @@ public:
         }
         connection_.drop_upstream();
         if (opening_.is_tls()) co_await connection_.answer_and_close(tls_alert(*alert));
+        co_return Task<>();
     }
 
 private:
@@ -115,8 +118,8 @@ private:
         if (by_address && !(named && needs_judging(*named))) co_return co_await pass_through();
         if (opening_.kind == Kind::http) {
             if (passed_early_ > 0) connection_.drop_upstream();
-            Entrance entrance{Entrance::Kind::plain, meant_, address_};
-            co_return co_await relay_http(connection_, std::move(entrance));
+            relay_ = relay_http(connection_, {Entrance::Kind::plain, meant_, address_});
+            co_return;
         }
         if (opening_.kind == Kind::malformed_tls) throw Refused{{Refusal::bad_request}};
         if (opening_.server_name) co_return co_await serve_tls(named);
@@ -165,7 +168,7 @@ private:
         }
         if (answer) co_return co_await connection_.answer_and_close(*answer);
         client_.consume(passed_early_);
-        co_await connection_.tunnel();
+        relay_ = connection_.tunnel();
     }
 
     Task<> serve_tls(std::optional<Host> named) {
@@ -193,8 +196,7 @@ private:
             }
             co_return;
         }
-        Entrance entrance{Entrance::Kind::bound, meant_, address_, named};
-        co_await relay_http(connection_, std::move(entrance));
+        relay_ = relay_http(connection_, {Entrance::Kind::bound, meant_, address_, named});
     }
 
     Connection& connection_;
@@ -206,6 +208,7 @@ private:
     Opening opening_;
     std::size_t passed_early_ = 0;
     std::exception_ptr early_failure_;
+    Task<> relay_;
 };
 
 // The address itself where a rule allows it; else the name that most likely led there.
@@ -222,11 +225,16 @@ Target meant_by(ProxyContext& context, const Endpoint& destination) {
     return names.empty() ? literal : Target{names.front(), destination.port};
 }
 
+Task<Task<>> open_front_end(Connection& connection, Target meant, std::optional<Address> address) {
+    FrontEnd front_end(connection, std::move(meant), address);
+    co_return co_await front_end.open();
+}
+
 }  // namespace
 
 Task<> serve_transparent(Connection& connection, Endpoint destination) {
-    FrontEnd front_end(connection, meant_by(connection.context, destination), destination.address);
-    co_await front_end.serve();
+    auto relay = co_await open_front_end(connection, meant_by(connection.context, destination), destination.address);
+    if (relay.valid()) co_await std::move(relay);
 }
 
 Task<> serve_explicit(Connection& connection) {
@@ -257,8 +265,8 @@ Task<> serve_explicit(Connection& connection) {
     if (refusal) co_return co_await connection.answer_and_close(*refusal);
 
     co_await client.write("HTTP/1.1 200 Connection established\r\n\r\n");
-    FrontEnd front_end(connection, target, std::nullopt);
-    co_await front_end.serve();
+    auto relay = co_await open_front_end(connection, target, std::nullopt);
+    if (relay.valid()) co_await std::move(relay);
 }
 
 }  // namespace devs

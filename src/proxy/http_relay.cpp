@@ -102,37 +102,44 @@ private:
 
     Task<> send_requests() {
         try {
-            co_await send_requests_to_one_host();
+            while (head_ && !last_words_ && can_use_upstream()) {
+                while (awaited_.size() >= max_pipelined && !upstream_ended_) co_await changed_.wait();
+                if (upstream_ended_) break;
+                co_await send_request();
+                if (upgraded_ || leaving_upstream_) co_return;
+                head_.reset();
+                if (client_.is_idle()) co_await client_.wake();
+                co_await read_request();
+            }
+            co_await leave_upstream();
         } catch (const std::exception&) {
             if (!leaving_upstream_) throw;  // Else it is the other direction that stopped us.
         }
     }
 
-    Task<> send_requests_to_one_host() {
+    Task<> send_request() {
         auto& upstream = *connection_.upstream;
-        while (head_ && !last_words_ && can_use_upstream()) {
-            while (awaited_.size() >= max_pipelined && !upstream_ended_) co_await changed_.wait();
-            if (upstream_ended_) break;
-            const auto outgoing = rewrite_head(connection_, entrance_, *head_, judged_);
-            awaited_.push_back({head_->method == "HEAD", judged_.upgrade, outgoing.carries_secret});
-            client_.consume(head_->text.size());
-            Forwarder forwarder(client_, upstream);
-            try {
-                co_await forwarder.message(outgoing.text.empty() ? head_->text : outgoing.text, head_->framing);
-            } catch (const HttpError&) {
-                // The server has half a request and must not see a clean end of it.
-                if (awaited_.size() > 1 || is_responding_) throw;
-                refuse();
-                leaving_upstream_ = true;
-                upstream.socket().close();
-                co_return;
-            }
-            // Nothing more passes until the server has said whether it is still HTTP.
-            while (judged_.upgrade && !awaited_.empty() && !upstream_ended_) co_await changed_.wait();
-            if (upgraded_) co_return co_await forwarder.rest();
-            if (leaving_upstream_) co_return;
-            co_await read_request();
+        const auto outgoing = rewrite_head(connection_, entrance_, *head_, judged_);
+        awaited_.push_back({head_->method == "HEAD", judged_.upgrade, outgoing.carries_secret});
+        client_.consume(head_->text.size());
+        Forwarder forwarder(client_, upstream);
+        try {
+            co_await forwarder.message(outgoing.text.empty() ? head_->text : outgoing.text, head_->framing);
+        } catch (const HttpError&) {
+            // The server has half a request and must not see a clean end of it.
+            if (awaited_.size() > 1 || is_responding_) throw;
+            refuse();
+            leaving_upstream_ = true;
+            upstream.socket().close();
+            co_return;
         }
+        // Nothing more passes until the server has said whether it is still HTTP.
+        while (judged_.upgrade && !awaited_.empty() && !upstream_ended_) co_await changed_.wait();
+        if (upgraded_) co_await forwarder.rest();
+    }
+
+    Task<> leave_upstream() {
+        auto& upstream = *connection_.upstream;
         if (!head_ && !last_words_) co_return co_await upstream.finish(&client_);
         while (!awaited_.empty() && !upstream_ended_) co_await changed_.wait();
         if (leaving_upstream_) co_return;
@@ -146,7 +153,10 @@ private:
 
     Task<> return_responses() {
         try {
-            for (bool more = true; more;) more = co_await return_response();
+            for (bool more = true; more;) {
+                if (connection_.upstream->is_idle()) co_await connection_.upstream->wake();
+                more = co_await return_response();
+            }
         } catch (const WriteError&) {
             end_upstream();
             throw;

@@ -9,7 +9,8 @@ namespace {
 constexpr std::size_t plain_read_size = 16 << 10;  // A head and a small body; the rest is spliced.
 constexpr std::size_t tls_read_size = 256 << 10;
 constexpr std::size_t least_splice = 64 << 10;
-constexpr unsigned most_reads_in_a_row = 8;  // Then other connections get their turn.
+constexpr std::uint64_t proven_reader = 16 << 20;  // Bytes taken.
+constexpr unsigned most_reads_in_a_row = 8;        // Then other connections get their turn.
 
 }  // namespace
 
@@ -52,14 +53,17 @@ bool Stream::try_fill() {
     return buffer_.size() > before;
 }
 
+Task<> Stream::wake() {
+    free_idle_buffer();
+    likely_readable_ = true;
+    reads_in_a_row_ = 0;
+    return socket_.readable();
+}
+
 Task<bool> Stream::fill() {
     while (!at_end_) {
         const bool closed = tls_ && tls_->peer_closed();
-        if (!closed && (!likely_readable_ || ++reads_in_a_row_ > most_reads_in_a_row)) {
-            reads_in_a_row_ = 0;
-            free_idle_buffer();
-            co_await socket_.readable();
-        }
+        if (!closed && (!likely_readable_ || ++reads_in_a_row_ > most_reads_in_a_row)) co_await wake();
         if (try_fill()) co_return true;
     }
     co_return false;
@@ -86,16 +90,11 @@ Task<> Stream::write(std::string_view bytes) {
 
 Task<std::uint64_t> Stream::splice_to(Stream& to, std::uint64_t limit) {
     PipeLoad load;
-    free_idle_buffer();
-    // A stalled receiver keeps its last load, so loads grow only with what it has already taken.
     std::uint64_t moved = 0;
     while (moved < limit && !at_end_) {
-        if (!likely_readable_ || ++reads_in_a_row_ > most_reads_in_a_row) {
-            reads_in_a_row_ = 0;
-            co_await socket_.readable();
-        }
-        const auto step = std::clamp<std::uint64_t>(to.sent_ / 4, least_splice,
-                                                    getenv("X_STEP") ? atoi(getenv("X_STEP")) : PipeLoad::capacity);
+        if (!likely_readable_ || ++reads_in_a_row_ > most_reads_in_a_row) co_await wake();
+        // A stalled receiver keeps its last load, so loads grow only with what it has already taken.
+        const auto step = std::clamp<std::uint64_t>(to.sent_ / 4, least_splice, PipeLoad::capacity);
         const auto size = load.fill_from(socket_.fd(), std::min(step, limit - moved));
         if (size < 0 && errno != EAGAIN) fail_with(errno, "read");
         likely_readable_ = size >= static_cast<long>(plain_read_size);
@@ -103,6 +102,7 @@ Task<std::uint64_t> Stream::splice_to(Stream& to, std::uint64_t limit) {
         if (size <= 0) continue;
         received_ += size;
         moved += size;
+        if (to.sent_ < proven_reader && to.sent_ + size >= proven_reader) lift_send_limit(to.socket_.fd());
 
         while (load.size() > 0) {
             const auto passed = load.pass_to(to.socket_.fd());

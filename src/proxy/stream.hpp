@@ -28,6 +28,10 @@ public:
     bool try_fill();
     bool at_end() const { return at_end_; }
 
+    // Between messages, `if (is_idle()) co_await wake();` waits without the frames that reading one takes.
+    bool is_idle() const { return buffered().empty() && !at_end_ && !(tls_ && tls_->peer_closed()); }
+    Task<> wake();
+
     Task<> write(std::string_view bytes);
 
     // Moves up to `limit` bytes inside the kernel, until the end of this stream. Both must be plain,
