@@ -32,7 +32,10 @@ std::string sha256_hex(std::string_view bytes) {
 
 std::string sha1(std::string_view bytes) {
     std::string digest(SHA_DIGEST_LENGTH, '\0');
-    SHA1(raw(bytes), bytes.size(), raw(digest));
+    SHA_CTX state;
+    SHA1_Init(&state);
+    SHA1_Update(&state, bytes.data(), bytes.size());
+    SHA1_Final(raw(digest), &state);
     return digest;
 }
 

@@ -23,6 +23,9 @@ std::string read_all(int fd, const Path& name) {
     std::string content;
     std::array<char, 16384> block;
     while (const auto size = check(::read(fd, block.data(), block.size()), "read ", name)) {
+        if (struct stat status{}; content.size() == block.size() && ::fstat(fd, &status) == 0) {
+            content.reserve(std::min<std::size_t>(status.st_size, max_file_size));
+        }
         content.append(block.data(), size);
         if (content.size() > max_file_size) fail(name, " is over 16 MB, the most that is read; make it smaller");
     }

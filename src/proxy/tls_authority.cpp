@@ -25,6 +25,7 @@ void require(bool succeeded) {
 }
 
 Key new_key() {
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);  // Its tidying would only delay our exit.
     Key key(EVP_EC_gen("P-256"));
     require(key != nullptr);
     return key;
@@ -50,6 +51,14 @@ std::set<std::string> widened(const std::set<std::string>& constraints) {
     return wider;
 }
 
+// X509_set_pubkey runs an encoder and a decoder, which takes as long as all else about the CA.
+bool set_public_point(X509* certificate, EVP_PKEY* key) {
+    unsigned char* point = nullptr;
+    const auto size = static_cast<int>(EVP_PKEY_get1_encoded_public_key(key, &point));
+    return size > 0 && X509_PUBKEY_set0_param(X509_get_X509_PUBKEY(certificate), OBJ_nid2obj(NID_X9_62_id_ecPublicKey),
+                                              V_ASN1_OBJECT, OBJ_nid2obj(NID_X9_62_prime256v1), point, size) == 1;
+}
+
 class Draft {
 public:
     Draft(const std::string& unit, EVP_PKEY* key, X509* issuer) : issuer_(issuer != nullptr ? issuer : made_.get()) {
@@ -64,10 +73,10 @@ public:
                 X509_NAME_add_entry_by_txt(name, field, MBSTRING_ASC,
                                            reinterpret_cast<const unsigned char*>(unit.c_str()), -1, -1, 0) == 1 &&
                 X509_set_issuer_name(made_.get(), X509_get_subject_name(issuer_)) == 1 &&
-                X509_set_pubkey(made_.get(), key) == 1);
+                (issuer != nullptr ? X509_set_pubkey(made_.get(), key) == 1 : set_public_point(made_.get(), key)));
         // Python's strict checks want both key identifiers.
         add(NID_subject_key_identifier, "hash");
-        add(NID_authority_key_identifier, "keyid:always");
+        if (issuer != nullptr) add(NID_authority_key_identifier, "keyid:always");
     }
 
     void add(int kind, const std::string& value) {

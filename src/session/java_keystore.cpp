@@ -31,7 +31,12 @@ std::string extend_keystore(std::string_view keystore, const Strings& certificat
     added.insert(added.end(), certificates.begin(), certificates.end());
     ByteReader old(is_jks ? keystore.substr(jks_start.size(), keystore.size() - jks_start.size() - digest_size) : "");
 
-    std::string out(jks_start);
+    // The format's checksum starts with the usual password, in UTF-16, and a fixed phrase.
+    std::string out;
+    out.reserve(keystore.size() + 4096);
+    for (const char letter : std::string_view("changeit")) put_number(out, letter, 2);
+    const auto salt_size = out.append("Mighty Aphrodite").size();
+    out += jks_start;
     put_number(out, old.number(4) + added.size(), 4);
     out += old.rest();
     for (std::size_t at = 0; at < added.size(); ++at) {
@@ -41,10 +46,9 @@ std::string extend_keystore(std::string_view keystore, const Strings& certificat
         put_counted(out, "X.509", 2);
         put_counted(out, added[at], 4);
     }
-    // The format's checksum covers the usual password, in UTF-16, and a fixed phrase.
-    std::string covered;
-    for (const char letter : std::string_view("changeit")) put_number(covered, letter, 2);
-    return out + sha1(cat(covered, "Mighty Aphrodite", out));
+    out += sha1(out);
+    out.erase(0, salt_size);
+    return out;
 }
 
 }  // namespace devs

@@ -82,17 +82,19 @@ void TrustFiles::add_keystores(View& view) {
 
 void TrustFiles::write(int generated, const std::string& authority_pem) const {
     for (const auto& file : files_) {
-        std::string content;
-        if (file.is_keystore) {
-            content = extend_keystore(contents_.at(file.sources.at(0)), certificates_in(authority_pem));
-        } else {
-            for (const auto& source : file.sources) content.append(contents_.at(source)).append("\n");
-            content += authority_pem;
-        }
         // In place, since the file is mounted; and never empty, since a client may be reading it.
         const Fd opened(check(::openat(generated, file.name.c_str(), O_WRONLY | O_CLOEXEC), "write ", file.name));
-        write_all(opened.get(), content, file.name);
-        check(::ftruncate(opened.get(), std::ssize(content)), "write ", file.name);
+        const auto put = [&](std::string_view bytes) { write_all(opened.get(), bytes, file.name); };
+        if (file.is_keystore) {
+            put(extend_keystore(contents_.at(file.sources.at(0)), certificates_in(authority_pem)));
+        } else {
+            for (const auto& source : file.sources) {
+                put(contents_.at(source));
+                put("\n");
+            }
+            put(authority_pem);
+        }
+        check(::ftruncate(opened.get(), ::lseek(opened.get(), 0, SEEK_CUR)), "write ", file.name);
     }
 }
 

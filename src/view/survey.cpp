@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "base/bytes.hpp"
 #include "base/digest.hpp"
@@ -14,6 +15,7 @@ namespace devs {
 namespace {
 
 constexpr std::size_t worth_caching = 32;
+constexpr std::size_t worth_a_thread = 500;
 
 Path cache_file(const Path& root) {
     return state_folder() / "cache" / cat("folders-", sha256_hex(root.native()).substr(0, 32));
@@ -99,16 +101,34 @@ Strings Survey::list(int top, Folder& folder) {
     return inner;
 }
 
+// In a large project this is most of a run's own time, so a second thread takes half.
+std::vector<std::uint64_t> Survey::current_stamps(int top) const {
+    std::vector<std::uint64_t> stamps(folders_.size());
+    const auto look = [&](int from, std::size_t first, std::size_t last) {
+        for (auto at = first; at < last; ++at) stamps[at] = stamp_of(from, folders_[at].path);
+    };
+    const auto half = stamps.size() < worth_a_thread ? 0 : stamps.size() / 2;
+    const Fd own_top(half == 0 ? -1 : ::openat(top, ".", O_PATH | O_CLOEXEC));
+    std::jthread helper = own_top ? std::jthread(look, own_top.get(), 0, half) : std::jthread();
+    look(top, own_top ? half : 0, stamps.size());
+    helper = {};
+    return stamps;
+}
+
 void Survey::refresh() {
     if (root_.empty()) return;
     const auto top = open_file(root_, O_PATH);
+    const auto stamps = current_stamps(top.get());
+    if (std::ranges::equal(stamps, folders_, {}, {}, &Folder::stamp) && std::ranges::count(stamps, 0) == 0) return;
+
     std::vector<Folder> current;
     Strings unseen;
     std::size_t listed = 0;
     std::optional<std::string> gone;
-    for (auto folder : folders_) {
+    for (std::size_t at = 0; at < folders_.size(); ++at) {
+        auto folder = folders_[at];
         if (gone && folder.path.starts_with(*gone)) continue;
-        const auto stamp = stamp_of(top.get(), folder.path);
+        const auto stamp = stamps[at];
         if (stamp == 0) {
             gone = folder.path;
             continue;

@@ -27,6 +27,7 @@ private:
 
     void load();
     void save() const;
+    std::vector<std::uint64_t> current_stamps(int top) const;
     static Strings list(int top, Folder& folder);
     Paths where(bool Folder::* flag) const;
 
