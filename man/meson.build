@@ -3,6 +3,7 @@ lowdown = find_program('lowdown', required: get_option('man'))
 pages = [
   'devs-sandbox.1',
   'devs-sandbox-audit.5',
+  'devs-sandbox-benchmarks.7',
   'devs-sandbox-bridge.7',
   'devs-sandbox-ci.7',
   'devs-sandbox-containers.7',
