@@ -202,8 +202,9 @@ std::string Recorder::describe_refusals(std::uint64_t count) const {
     for (const auto& [label, tries, remedy] : rows) {
         text += cat('\n', padded(label, width), padded(tries == 1 ? "once" : cat(tries, " times"), 7), remedy);
     }
-    if (rows.size() == max_rows_shown && rows.size() < refusals_.size())
+    if (rows.size() == max_rows_shown && rows.size() < refusals_.size()) {
         text += "\nand more: `devs-sandbox report` lists them all";
+    }
     return text;
 }
 

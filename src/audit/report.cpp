@@ -119,8 +119,9 @@ std::string as_json(const Report& report) {
             ",\n  \"exitStatus\": ", session.exit_status ? cat(*session.exit_status) : "null", ",\n  ",
             json_fields(report.period), ",\n  \"damagedLines\": ", report.damaged_lines, ",\n  \"totals\": {",
             json_fields(report.totals), "},\n  \"hosts\": [");
-    for (const auto& host : report.hosts)
+    for (const auto& host : report.hosts) {
         out += cat(&host == report.hosts.data() ? "" : ",", "\n    ", json_host(host));
+    }
     return out += "\n  ]\n}\n";
 }
 

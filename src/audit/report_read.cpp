@@ -84,8 +84,9 @@ std::size_t list(Strings& values, std::string_view value) {
 
 std::size_t list_details(Host& host, const Event& event) {
     auto reason = std::string(event.text("reason").empty() ? event.text("code") : event.text("reason"));
-    if (const auto path = event.text("path"); !path.empty())
+    if (const auto path = event.text("path"); !path.empty()) {
         reason = cat(event.text("method"), ' ', path, ": ", reason);
+    }
     const auto port = event.number("port");
     return list(host.ports, port ? cat(*port) : "") + list(host.rules, event.text("rule")) +
            list(host.reasons, reason) + list(host.misdirected_secrets, event.text("secret"));

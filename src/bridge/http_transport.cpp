@@ -112,8 +112,9 @@ private:
         if (!origin) return;
         const Url page(*origin);
         if (page.scheme == "http" && names_loopback(page.authority) &&
-            Authority(page.authority).port == Authority(*head.host).port)
+            Authority(page.authority).port == Authority(*head.host).port) {
             return;
+        }
         if (std::ranges::count(access_.origins, *origin) == 0) {
             throw HttpError(403, "this Origin is not allowed; --mcp-origin allows one");
         }

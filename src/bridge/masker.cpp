@@ -40,8 +40,9 @@ void Masker::add(std::string_view name, std::string value) {
 std::string Masker::masked(std::string_view text) const {
     std::string out(text);
     for (const auto& [value, mask] : known_) {
-        if (::memmem(out.data(), out.size(), value.data(), value.size()) != nullptr)
+        if (::memmem(out.data(), out.size(), value.data(), value.size()) != nullptr) {
             out = replace_all(out, value, mask);
+        }
         mask_at_cut(out, value, mask);
     }
     return out;

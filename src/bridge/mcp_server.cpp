@@ -202,8 +202,9 @@ McpServer::Work McpServer::accept_message(json::value& message, const Caller& ca
         return ready(reply_with(id, fault));
     }
     if (method == "tools/call") return accept_call(message, stateless, caller);
-    if (method == "tools/list")
+    if (method == "tools/list") {
         return ready(reply_with(id, stateless ? uncached(list_tools()) : list_tools(), stateless));
+    }
     if (method == "ping" && !stateless) return ready(reply_with(id, json::object(), false));
     if (method == "server/discover") {
         auto result = uncached(introduction());

@@ -48,10 +48,12 @@ std::string fault_of_number(json::value& value, const ToolParameter& parameter) 
         if (std::trunc(number) != number || std::abs(number) > 0x1p53) return "be an integer";
         value = static_cast<std::int64_t>(number);
     }
-    if (parameter.minimum && number < static_cast<double>(*parameter.minimum))
+    if (parameter.minimum && number < static_cast<double>(*parameter.minimum)) {
         return cat("be at least ", *parameter.minimum);
-    if (parameter.maximum && number > static_cast<double>(*parameter.maximum))
+    }
+    if (parameter.maximum && number > static_cast<double>(*parameter.maximum)) {
         return cat("be at most ", *parameter.maximum);
+    }
     return "";
 }
 

@@ -33,8 +33,9 @@ public:
         }
         if (config.docker_image) fail("--webcontainer and --docker are two targets; choose one");
         for (const auto& secret : config.secrets) {
-            if (!secret.optional)
+            if (!secret.optional) {
                 fail("the WebContainer shim cannot keep ", secret.name, " secret; leave out --secret");
+            }
         }
         log_notice("in the page only the host rules apply; file rules, limits and the audit log cover the tools alone");
     }

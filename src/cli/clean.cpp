@@ -10,8 +10,9 @@ namespace devs {
 namespace {
 
 bool user_agrees() {
-    if (::isatty(STDIN_FILENO) == 0)
+    if (::isatty(STDIN_FILENO) == 0) {
         fail("nothing was deleted; `devs-sandbox clean --yes` deletes these without asking");
+    }
     print("Delete these? [y/N] ");
     std::array<char, 64> answer{};
     const auto size = check(::read(STDIN_FILENO, answer.data(), answer.size()), "read the answer");

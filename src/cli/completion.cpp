@@ -21,8 +21,9 @@ Strings command_names(const Strings& before) {
     for (const auto& each : subcommands()) {
         const auto parts = split(each.name, " ");
         if (before.empty()) names.insert(parts.size() == 1 ? cat(parts[0], '\t', each.summary) : cat(parts[0]));
-        if (before.size() == 1 && parts.size() == 2 && parts[0] == before[0])
+        if (before.size() == 1 && parts.size() == 2 && parts[0] == before[0]) {
             names.insert(cat(parts[1], '\t', each.summary));
+        }
     }
     if (before.empty()) names.insert({"--help", "--version"});
     return {names.begin(), names.end()};

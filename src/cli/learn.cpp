@@ -80,8 +80,9 @@ int learn_command(const Arguments& arguments) {
     auto loaded = load_and_announce(invocation);
     const auto file = invocation.policy.value_or(loaded.project.policy_file());
     const auto before = invocation.policy ? read_if_present(file) : loaded.project_file;
-    if (arguments.has("save") && file.is_relative())
+    if (arguments.has("save") && file.is_relative()) {
         fail("--save needs a project; change to one, or use --policy FILE");
+    }
 
     auto sandbox = SandboxInjector::inject({invocation, std::move(loaded)});
     const int status = run_to_the_end(sandbox, invocation);

@@ -16,8 +16,9 @@ namespace {
     const auto& typed = words[is_policy ? 1 : 0];
     if (!is_policy) names.insert(names.end(), {"--help", "--version"});
     auto hint = suggestion(typed, names);
-    if (!is_policy && find_on_path(typed))
+    if (!is_policy && find_on_path(typed)) {
         hint += cat(hint.empty() ? "; to" : " To", " run it, use `devs-sandbox run -- ", typed, '`');
+    }
     fail("unknown command ", in_quotes(typed), hint.empty() ? "; see `devs-sandbox --help`" : hint);
 }
 

@@ -26,8 +26,9 @@ std::string commented(const std::string& line, const std::string& comment) {
 std::string rule_lines(const std::vector<Rule>& rules) {
     std::vector<const Rule*> limits;
     for (const auto& rule : rules) {
-        if (rule.effect == Effect::allow && rule.is_for_requests() && rule.origin.starts_with("preset "))
+        if (rule.effect == Effect::allow && rule.is_for_requests() && rule.origin.starts_with("preset ")) {
             limits.push_back(&rule);
+        }
     }
     std::string text;
     for (const auto& rule : rules) {
@@ -85,8 +86,9 @@ int policy_show_command(const Arguments& arguments) {
     std::string_view table;
     for (const auto& option : all_options()) {
         const auto lines = lines_for(option, config);
-        if (!lines.empty() && std::exchange(table, option.table) != option.table)
+        if (!lines.empty() && std::exchange(table, option.table) != option.table) {
             text += cat("\n[", option.table, "]\n");
+        }
         text += lines;
     }
     print(text);
@@ -138,8 +140,9 @@ int policy_presets_command(const Arguments& arguments) {
         const std::string indent(14, ' ');
         text += cat(printable(name), indent.substr(std::min(name.size(), indent.size() - 1)),
                     printable(preset.description()), '\n');
-        if (!preset.commands().empty())
+        if (!preset.commands().empty()) {
             text += cat(indent, "chosen for: ", printable(join(preset.commands(), ", ")), '\n');
+        }
     }
     print(text);
     return 0;

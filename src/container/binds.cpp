@@ -53,8 +53,9 @@ private:
             if (mount.optional) return;
             fail_with(status ? ELOOP : ENOENT, "mount ", path);
         }
-        if (ours != our_folders_.end())
+        if (ours != our_folders_.end()) {
             make_mount_point(ours->second.get(), inner, mount.kind == Kind::temporary || is_folder(source));
+        }
         if (mount.kind == Kind::home || mount.kind == Kind::frame) our_folders_[target] = open_file(source, O_PATH);
 
         if (mount.kind == Kind::temporary) {

@@ -44,7 +44,9 @@ private:
         wait_readable(STDIN_FILENO, Duration(-1));
         try {
             // A container that exits just then makes Podman fail the first try. 409: it is being removed already.
-            const auto remove = [&] { return engine.call("DELETE", cat("/containers/", name, "?force=true&v=true")).status; };
+            const auto remove = [&] {
+                return engine.call("DELETE", cat("/containers/", name, "?force=true&v=true")).status;
+            };
             auto status = remove();
             if (status >= 500) status = remove();
             if (status == 409) engine.call("POST", cat("/containers/", name, "/wait?condition=removed"));
@@ -142,8 +144,9 @@ public:
 
     // The container's mounts are the engine's, and we may not change them.
     void keep_masks() override {
-        if (const auto lost = masks_->find_replaced())
+        if (const auto lost = masks_->find_replaced()) {
             fail(*lost, " was replaced or created, and a container cannot cover it again");
+        }
     }
 
     std::uint64_t memory_kills() const override {
@@ -158,8 +161,9 @@ private:
     void add_limits(const Config& config, json::object& host) const {
         const auto require = [&](const char* ability, const char* option) {
             const auto* has = about_engine_.as_object().if_contains(ability);
-            if (has == nullptr || *has != true)
+            if (has == nullptr || *has != true) {
                 fail("the container engine cannot enforce ", option, "; it needs cgroups for that");
+            }
         };
         if (config.memory) {
             require("MemoryLimit", "--memory");

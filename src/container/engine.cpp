@@ -141,8 +141,9 @@ void Engine::pull(const std::string& name) const {
                  last_shown = Clock::now();
                  log_notice(cat(layer, layer.empty() ? "" : ": ", step, ' ', text_at(event, "/progress")));
              });
-    if (!problem.empty())
+    if (!problem.empty()) {
         fail("cannot pull ", name, ": ", problem, "\nfor a private image, pull it with your own client first");
+    }
 }
 
 json::value Engine::image(const std::string& name) const {

@@ -59,8 +59,9 @@ std::uint16_t SocketAddress::port() const {
 }
 
 Fd bind_socket(const SocketAddress& address, int type, Fd socket) {
-    if (!socket)
+    if (!socket) {
         socket = Fd(check(::socket(address.family(), type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "make a socket"));
+    }
     if (address.family() == AF_INET6) set_option(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
     if (type == SOCK_STREAM) set_option(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1);
     check(::bind(socket.get(), address.get(), address.size), "listen on port ", address.port());

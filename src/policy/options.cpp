@@ -151,8 +151,9 @@ void add_tool(Config& config, Given given) {
     auto tool = read_tool_entry(given.value);
     check_identifier(tool.name);
     auto known = cat(built_in_tools);
-    for (const auto& earlier : config.bridge.tools)
+    for (const auto& earlier : config.bridge.tools) {
         known += contains(known + ' ', ' ' + earlier.name + ' ') ? "" : ' ' + earlier.name;
+    }
     if (tool.command.empty()) {
         if (!tool.parameters.empty() || !tool.description.empty()) fail("a new tool needs a command");
         tool.name = one_of(known, tool.name);

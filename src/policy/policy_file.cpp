@@ -30,8 +30,9 @@ void refuse_deep_keys(std::string_view text, const std::string& name) {
         if (letter == '\n' || (letter == quote && quote != '#')) {
             quote = 0;
         } else if (const auto fence = text.substr(at, 3); quote == 0 && (fence == "'''" || fence == R"(""")")) {
-            for (at += 3; at < text.size() && text.substr(at, 3) != fence;)
+            for (at += 3; at < text.size() && text.substr(at, 3) != fence;) {
                 at += text[at] == '\\' && letter == '"' ? 2 : 1;
+            }
             at = std::min(text.find_first_not_of(letter, at), text.size()) - 1;
         } else if (quote == 0 && contains("\"'#", {&letter, 1})) {
             quote = letter;
@@ -44,8 +45,9 @@ void refuse_deep_keys(std::string_view text, const std::string& name) {
 }
 
 toml::table parse_toml(std::string_view text, const std::string& name) {
-    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
         fail(name, ":1: this is UTF-16; save it as UTF-8");
+    }
     refuse_deep_keys(text, name);
     try {
         return toml::parse(text);
@@ -123,9 +125,10 @@ private:
             hint = cat("; did you mean \"", option.key, '"',
                        option.table == table ? "" : cat(" in [", option.table, ']'), '?');
         }
-        if (hint.empty())
+        if (hint.empty()) {
             hint = table.empty() ? "; keys go under a table such as [network]"
                                  : cat("; the keys are ", join(keys_of(table), ", "));
+        }
         reject(key, cat("unknown key ", in_quotes(key.str()), table.empty() ? "" : cat(" in [", table, ']'), hint));
     }
 

@@ -14,8 +14,9 @@ constexpr Duration proxy_reply_limit = std::chrono::seconds(30);
 // Alternates the families, so that one that is down costs one head start and no more.
 void order(std::vector<Endpoint>& endpoints, const std::optional<Address>& preferred) {
     const auto first_ipv6 = std::ranges::find_if(endpoints, [](const auto& each) { return !each.address.is_ipv4(); });
-    if (first_ipv6 != endpoints.end() && first_ipv6 != endpoints.begin())
+    if (first_ipv6 != endpoints.end() && first_ipv6 != endpoints.begin()) {
         std::iter_swap(endpoints.begin() + 1, first_ipv6);
+    }
     const auto chosen = std::ranges::find(endpoints, preferred, &Endpoint::address);
     if (chosen != endpoints.end()) std::rotate(endpoints.begin(), chosen, chosen + 1);
 }

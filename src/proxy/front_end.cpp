@@ -127,8 +127,9 @@ private:
 
         const bool inspect = require_allowed(context_.policy->decide(meant_)).inspect;
         // TLS has no way to name an address.
-        if (opening_.is_tls() && (meant_.address() != nullptr || !meant_.is_web()))
+        if (opening_.is_tls() && (meant_.address() != nullptr || !meant_.is_web())) {
             co_return co_await serve_tls(meant_.host);
+        }
         if (opening_.http2_only && inspect) throw Refused{{Refusal::http2_only}};
         throw Refused{{Refusal::unnamed, address_ && !inspect ? Target{*address_, meant_.port}.text() : ""}};
     }

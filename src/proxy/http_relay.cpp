@@ -201,8 +201,9 @@ private:
         const auto asked = awaited_.empty() ? Awaited() : awaited_.front();
         const ResponseHead head(upstream.buffered().substr(0, *size), asked.is_head);
         std::optional<Redactor> redactor;
-        if (upstream.is_tls() && context_.secrets.any_for(connection_.route->target))
+        if (upstream.is_tls() && context_.secrets.any_for(connection_.route->target)) {
             redactor = context_.secrets.redactor();
+        }
         check_response(head, asked);
         const bool reads_frames = redactor && equals_ignoring_case(head.field("upgrade").value_or(""), "websocket");
         Forwarder forwarder(upstream, client_, std::move(redactor));

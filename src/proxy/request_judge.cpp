@@ -72,8 +72,9 @@ JudgedRequest judge_request(Connection& connection, const Entrance& entrance, co
     attempt = Attempt(entrance.target, head.method);
     JudgedRequest judged{target_of(policy, entrance, head, attempt)};
     judged.inspect = require_allowed(policy.decide(judged.target)).inspect || connection.client.is_tls();
-    if (entrance.kind == Entrance::Kind::bound && judged.target != entrance.target)
+    if (entrance.kind == Entrance::Kind::bound && judged.target != entrance.target) {
         throw Refused{{Refusal::wrong_host}};
+    }
     if (equals_ignoring_case(head.method, "CONNECT")) throw HttpError(400, "CONNECT belongs at $DEVS_SANDBOX_PROXY");
 
     judged.upgrade = head.field("upgrade") && !(judged.inspect && only_offers_http2(head));

@@ -42,8 +42,9 @@ struct TlsTrust::State {
         X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context.get()), X509_V_FLAG_PARTIAL_CHAIN);
         const auto verify = [](X509_STORE_CTX* chain, void* self) {
             auto* sent = X509_STORE_CTX_get0_untrusted(chain);
-            for (int at = 0; at < sk_X509_num(sent); ++at)
+            for (int at = 0; at < sk_X509_num(sent); ++at) {
                 static_cast<State*>(self)->admit_issuers(sk_X509_value(sent, at));
+            }
             return X509_verify_cert(chain);
         };
         SSL_CTX_set_cert_verify_callback(context.get(), verify, this);

@@ -49,8 +49,9 @@ void make_symlink(int top, const Path& path, const Path& destination) {
     const auto size = ::readlinkat(folder.get(), name.c_str(), present.data(), present.size());
     if (size >= 0 && present.substr(0, size) == destination.native()) return;
     if (size >= 0 || errno != ENOENT) clear_the_way(folder.get(), path);
-    if (::symlinkat(destination.c_str(), folder.get(), name.c_str()) != 0 && errno != EEXIST)
+    if (::symlinkat(destination.c_str(), folder.get(), name.c_str()) != 0 && errno != EEXIST) {
         fail_with(errno, "link ", path);
+    }
 }
 
 }  // namespace devs

@@ -116,14 +116,16 @@ private:
 
     void place(const Path& target, const Mount& mount) {
         const bool ours = is_ours(target);
-        if (mount.kind == Kind::symlink)
+        if (mount.kind == Kind::symlink) {
             return ours ? make_symlink(root_.get(), target.relative_path(), mount.source) : void();
+        }
         if (mount.kind == Kind::file && target == generated_folder / mount.name) return void(new_file(target, mount));
         // Nothing is ever created among the host's files.
         auto point = ours ? Fd() : open_without_symlinks(root_.get(), target.relative_path());
         if (!ours && !point) {
-            if (!mount.optional || (errno != ENOENT && errno != EACCES && errno != ENOTDIR))
+            if (!mount.optional || (errno != ENOENT && errno != EACCES && errno != ENOTDIR)) {
                 fail_with(errno, "mount ", target);
+            }
             if (mount.kind == Kind::file) new_file(target, mount);  // For when the host creates it.
             return;
         }

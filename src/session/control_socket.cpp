@@ -117,11 +117,13 @@ Reply call_session(const std::string& name, const Strings& words, Duration patie
     if (owner.uid != ::geteuid()) fail("the session ", name, " belongs to another user");
     Reply reply{.pid = owner.pid};
     send_words(peer.get(), true, words, {});
-    if (!wait_readable(peer.get(), patience))
+    if (!wait_readable(peer.get(), patience)) {
         fail("the session ", name, " does not answer; is process ", owner.pid, " stopped?");
+    }
     const auto succeeded = receive_words(peer.get(), reply.words, reply.descriptors);
-    if (!succeeded)
+    if (!succeeded) {
         throw Error(cat("the session ", name, " did not answer; it is ending, or we are in a sandbox"), ESRCH);
+    }
     if (!*succeeded) fail(join(reply.words, "\n"));
     return reply;
 }

@@ -95,8 +95,9 @@ private:
             {.fd = outputs_.size() < 2 ? -1 : outputs_.back().reading_end(), .events = POLLIN},
         }};
         auto patience = wanted.needs_polling ? 50L : INT32_MAX;
-        if (deadline_)
+        if (deadline_) {
             patience = std::clamp(std::chrono::ceil<Duration>(*deadline_ - Clock::now()).count(), 0L, patience);
+        }
         ::poll(events.data(), events.size(), static_cast<int>(patience));
 
         if (events[1].revents != 0) forward_signal();
@@ -146,8 +147,9 @@ private:
     // Only for the user's sake: a command that stops itself must not be able to stop its timeout, or our caller.
     void stop_too(int number) {
         const bool by_key = terminal_ && terminal_->take_suspend_key();
-        if (!std::exchange(was_asked_to_stop_, false) && !by_key && !(terminal_ && number == SIGTSTP && !deadline_))
+        if (!std::exchange(was_asked_to_stop_, false) && !by_key && !(terminal_ && number == SIGTSTP && !deadline_)) {
             return;
+        }
         if (terminal_) {
             for (int blocks = 0; blocks < 64 && terminal_->pass_output();) ++blocks;
             terminal_->release();

@@ -11,8 +11,9 @@ namespace {
 constexpr std::size_t max_summary = 400 << 10;  // GitHub drops a summary of over 1 MiB whole.
 
 std::string shortened(std::string text) {
-    if (text.size() > max_summary)
+    if (text.size() > max_summary) {
         text.replace(std::min(text.rfind('\n', max_summary), max_summary), text.size(), "\n\n(cut short)\n");
+    }
     return text;
 }
 
@@ -29,8 +30,9 @@ GitHubStep::GitHubStep(PlannedView& planned, const std::string& session_id) {
         planned.variables.erase(name);
         const auto file = tidy(variable(name).value_or("/"), "/");
         // Later steps get new files in the same folder.
-        if (file.has_filename())
+        if (file.has_filename()) {
             planned.view.hide(file.parent_path().filename() == "_runner_file_commands" ? file.parent_path() : file);
+        }
     }
     for (const char* name : {"GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"}) {
         if (!variable(name)) continue;

@@ -25,8 +25,9 @@ Settings parse(std::string_view text, SourceKind kind, const Path& file, const P
 
 Paths user_files(const Invocation& invocation) {
     Paths files{config_folder() / "config.toml"};
-    if (!invocation.session_name.empty())
+    if (!invocation.session_name.empty()) {
         files.push_back(config_folder() / "sessions" / (invocation.session_name + ".toml"));
+    }
     std::erase_if(files, [](const Path& file) {
         // One that we may not look at is not thereby absent.
         return !status_of(file) && (errno == ENOENT || errno == ENOTDIR);
@@ -63,8 +64,9 @@ Settings read_project_file(const Invocation& invocation, Loaded& loaded) {
     }
     auto settings = parse(*loaded.project_file, SourceKind::project_file, file, project.root);
     for (const auto& setting : settings) {
-        if (setting.option->name == "project")
+        if (setting.option->name == "project") {
             fail(setting.origin(), ": a project's own file cannot choose the project");
+        }
     }
     return settings;
 }

@@ -27,8 +27,9 @@ public:
 
     Listeners await_ready() override {
         auto listeners = sandbox_->await_ready();
-        if (limits_.memory_bytes || limits_.cpus || limits_.pids)
+        if (limits_.memory_bytes || limits_.cpus || limits_.pids) {
             group_.emplace(limits_, sandbox_->init().pid(), session_id_);
+        }
         if (limits_.pids && !group_->limits_pids()) limit_processes_without_cgroup();
         return listeners;
     }

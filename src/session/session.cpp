@@ -119,8 +119,9 @@ std::vector<std::pair<Fd, Port>> Session::bind_published_ports() const {
 
 void Session::set_proxy_variables() {
     auto& variables = planned_.variables;
-    for (const char* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"})
+    for (const char* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"}) {
         variables.try_emplace(name, variables["DEVS_SANDBOX_PROXY"]);
+    }
     for (const char* name : {"no_proxy", "NO_PROXY"}) variables.try_emplace(name, "localhost,127.0.0.1,::1");
 }
 
@@ -236,8 +237,9 @@ Strings Session::finish(int status, int interrupt) {
     if (ran_out_of_memory) log_error(memory_kill_message);
     if (!log_->failure().empty()) log_error("the audit log is incomplete: " + log_->failure());
     std::ranges::move(changes_->report(invocation_.command), std::back_inserter(messages));
-    if (loaded_.config.offline && !recorder.refusals().empty())
+    if (loaded_.config.offline && !recorder.refusals().empty()) {
         messages.emplace_back("no --allow applies while offline is set");
+    }
     std::ranges::move(hints_after(status, loaded_, planned_), std::back_inserter(messages));
     return messages;
 }

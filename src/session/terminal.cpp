@@ -103,8 +103,9 @@ bool Terminal::pass_output() {
     if (size <= 0) return false;
     std::string text(block.data(), size);
     // Else both terminals would put a carriage return before each line feed.
-    if ((!is_raw_ || shares_screen_) && (modes_.c_oflag & (OPOST | ONLCR)) == (OPOST | ONLCR))
+    if ((!is_raw_ || shares_screen_) && (modes_.c_oflag & (OPOST | ONLCR)) == (OPOST | ONLCR)) {
         text = replace_all(text, "\r\n", "\n");
+    }
     for (std::string_view rest = text; !rest.empty();) {
         const auto written = ::write(screen_, rest.data(), rest.size());
         if (written < 0 && errno != EAGAIN && errno != EINTR) break;

@@ -21,17 +21,20 @@ std::string stamp_of(const Path& path, int depth = 0) {
     const auto status = status_of(path);
     if (!status) return "";
     // The change time is the one that a command cannot set.
-    if (!S_ISDIR(status->st_mode))
+    if (!S_ISDIR(status->st_mode)) {
         return cat(status->st_ino, ':', status->st_ctim.tv_sec, '.', status->st_ctim.tv_nsec, ':', status->st_size);
+    }
     std::string stamp = "/";
-    for (const auto& name : depth < 2 ? names_in(path) : Strings())
+    for (const auto& name : depth < 2 ? names_in(path) : Strings()) {
         stamp += cat(name, '=', stamp_of(path / name, depth + 1), '/');
+    }
     return stamp;
 }
 
 std::string listed(std::string heading, const Strings& items) {
-    for (const auto& item : std::span(items.data(), std::min(items.size(), max_listed)))
+    for (const auto& item : std::span(items.data(), std::min(items.size(), max_listed))) {
         heading += '\n' + printable(item);
+    }
     return items.size() > max_listed ? cat(heading, "\nand ", items.size() - max_listed, " more") : heading;
 }
 
@@ -122,8 +125,9 @@ Strings Changes::report(const Strings& command) {
             changed.push_back(cat(name, stamp.empty() ? " (removed)" : is_new ? " (new)" : " (changed)"));
         }
     }
-    if (!changed.empty())
+    if (!changed.empty()) {
         messages.push_back(listed("review these, which your tools run outside the sandbox:", changed));
+    }
     if (auto husky = report_husky(command); !husky.empty()) messages.push_back(std::move(husky));
     return messages;
 }

@@ -62,8 +62,9 @@ Variables harmless_variables(const Variables& host, bool with_toolchains) {
         "*PATH *_HOME *_ROOT GOROOT *_DIR NVM_BIN VIRTUAL_ENV CONDA_* SHELL CC CXX TERMINFO LANG LC_*";
     Variables chosen;
     for (const auto& [name, value] : host) {
-        if (is_harmless(name) && (with_toolchains || !matches_any(of_toolchains, name)))
+        if (is_harmless(name) && (with_toolchains || !matches_any(of_toolchains, name))) {
             chosen[name] = without_credentials(value);
+        }
     }
     return chosen;
 }

@@ -43,8 +43,9 @@ Npmrc::Npmrc(std::string_view text) {
         const auto value = equals == std::string_view::npos ? "true" : unquoted(trim(line.substr(equals + 1)));
         auto filled = with_variables(value);
         // A variable must not be able to add a line.
-        if (filled.find_first_of("\r\n") != std::string::npos)
+        if (filled.find_first_of("\r\n") != std::string::npos) {
             filled = trim(filled.substr(0, filled.find_first_of("\r\n")));
+        }
         entries_.emplace_back(with_variables(unquoted(trim(line.substr(0, equals)))), std::move(filled));
     }
 }

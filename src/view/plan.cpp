@@ -51,8 +51,9 @@ void add_named_paths(View& view, const FilesConfig& files) {
     for (const auto& path : files.write) view.show(path, Kind::writable, "--write");
     for (const auto& path : files.sockets) {
         const auto real = view.show(path, Kind::socket, "--socket");
-        if (is_within(real, view.trace(runtime_folder()).real))
+        if (is_within(real, view.trace(runtime_folder()).real)) {
             fail("--socket ", path, ": no sandbox may control a session");
+        }
         require_type(real, fs::is_socket(real), "--socket", "socket");
     }
     for (const auto& path : files.devices) {
@@ -86,8 +87,9 @@ Variables plan_variables(const Config& config, const Surroundings& surroundings)
     variables["DEVS_SANDBOX_PROXY"] = cat("http://", surroundings.services.text(), ':', explicit_proxy_port);
     // What these two leave in the project must work outside, where the private home is not.
     variables.try_emplace("YARN_ENABLE_GLOBAL_CACHE", "false");
-    if (find_on_path("pnpm") && is_within(pnpm_store(), home_inside()))
+    if (find_on_path("pnpm") && is_within(pnpm_store(), home_inside())) {
         variables.try_emplace("pnpm_config_store_dir", pnpm_store());
+    }
     // No other owner exists in the sandbox, and tar as root fails where it cannot restore one.
     if (::getuid() == 0) variables.try_emplace("TAR_OPTIONS", "--no-same-owner");
     return variables;

@@ -90,8 +90,9 @@ constexpr auto formats = std::to_array<Format>({
 
 Path on_host(std::string_view file) {
     if (file.starts_with(".config/")) return xdg_folder("XDG_CONFIG_HOME", ".config") / file.substr(8);
-    if (const auto cargo = variable("CARGO_HOME"); cargo && file.starts_with(".cargo/"))
+    if (const auto cargo = variable("CARGO_HOME"); cargo && file.starts_with(".cargo/")) {
         return Path(*cargo) / file.substr(7);
+    }
     return home_folder() / file;
 }
 
@@ -130,10 +131,12 @@ std::string git_settings_in(const View& view, const Path& file, const Path& proj
 
 void carry_git_settings(View& view, const CarriedSettings& settings) {
     std::string text;
-    for (const auto* file : {".config/git/config", ".gitconfig"})
+    for (const auto* file : {".config/git/config", ".gitconfig"}) {
         text += git_settings_in(view, on_host(file), settings.project);
-    if (const auto named = variable("GIT_CONFIG_GLOBAL"))
+    }
+    if (const auto named = variable("GIT_CONFIG_GLOBAL")) {
         text = git_settings_in(view, tidy(*named, "/"), settings.project);
+    }
     // Git reads this file and then ~/.gitconfig, which stays the command's to change.
     carry(view, settings.home / ".config/git/config", filter_git_config(text, is_harmless_for_git));
     for (const auto& [key, name] :

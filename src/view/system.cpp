@@ -79,8 +79,9 @@ void copy_ssh_settings(View& view) {
     const Path folder = "/etc/ssh/ssh_config.d";
     if (::getuid() == 0) return;
     for (const auto& name : names_in(folder)) {
-        if (auto content = read_if_present(folder / name))
+        if (auto content = read_if_present(folder / name)) {
             view.replace(view.trace(folder).real / name, *std::move(content));
+        }
     }
 }
 

@@ -86,8 +86,9 @@ private:
         view_.put(real, {Mount::Kind::scratch_copy, real});
         view_.offer(home_ / ".tool-versions");
         for (const auto& version : names_in(top / "versions")) {
-            if (view_.shows(top / "versions" / version))
+            if (view_.shows(top / "versions" / version)) {
                 filter_installation_settings(view_, top / "versions" / version);
+            }
         }
     }
 

@@ -84,8 +84,9 @@ std::optional<Path> View::offer(const Path& path) {
     const auto hides_it = [&](const Path& hidden) { return is_within(traced.real, hidden); };
     if (!traced.exists || traced.planted || std::ranges::any_of(hidden_, hides_it)) return std::nullopt;
     add_links(traced);
-    if (!shows(traced.real))
+    if (!shows(traced.real)) {
         mounts_.try_emplace(traced.real, Mount{.kind = Kind::read_only, .source = traced.real, .optional = true});
+    }
     return traced.real;
 }
 

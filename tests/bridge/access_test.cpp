@@ -25,10 +25,12 @@ TEST_F(BridgeAccess, RoleAndPhaseDecideTheList) {
     for (const std::string role : {"researcher", "architect", "developer", "reviewer"}) {
         for (const std::string phase : {"research", "documentation", "distillation", "implementation"}) {
             Strings expected{"read_file", "inspect_state"};
-            if (phase == "implementation" && (role == "developer" || role == "reviewer"))
+            if (phase == "implementation" && (role == "developer" || role == "reviewer")) {
                 expected.emplace_back("run_test_task");
-            if (phase == "implementation" && role == "developer")
+            }
+            if (phase == "implementation" && role == "developer") {
                 expected = expected + Strings{"write_file", "shell_exec", "execute_query"};
+            }
             open({"--role", role, "--phase", phase});
             EXPECT_THAT(tool_names(), UnorderedElementsAreArray(expected)) << role << ' ' << phase;
             close();

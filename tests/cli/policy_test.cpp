@@ -177,8 +177,9 @@ TEST_F(Policy, WindowsFileMeansTheSame) {
 
 TEST_F(Policy, HundredThousandRulesWork) {
     std::string text = "[network]\nallow = [\n";
-    for (int number = 0; number < 100'000; ++number)
+    for (int number = 0; number < 100'000; ++number) {
         text += cat("'", number % 2 ? "*." : "", "h", number, ".example.com',\n");
+    }
     const Strings options = {"--policy", write("p.toml", text + "]\n")};
     expect_verdicts(options, {"a.h99999.example.com"}, {"h99999.example.com"});
     EXPECT_THAT(inside(options, "curl -sS http://h99998.example.com/hello"), Prints("hello\n"));

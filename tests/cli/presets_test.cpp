@@ -13,8 +13,9 @@ protected:
     }
 
     void expect_download_only(const std::string& preset, const Strings& urls) {
-        for (const auto& url : urls)
+        for (const auto& url : urls) {
             expect_verdicts({"--preset", preset}, {"GET " + url}, {"PUT " + url, "POST " + url});
+        }
     }
 };
 

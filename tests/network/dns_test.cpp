@@ -38,8 +38,9 @@ TEST_P(DnsTransport, BlockedNameNeverReachesUpstream) {
 
 TEST_P(DnsTransport, AnswerTooLargeForOneDatagramArrivesWhole) {
     std::string records;
-    for (int index = 0; index < 30; ++index)
+    for (int index = 0; index < 30; ++index) {
         records += cat("big.example.net. TXT ", index, std::string(200, 'x'), '\n');
+    }
     set_dns_records(records);
     EXPECT_THAT(inside(allow("big.example.net"), ask + "+short big.example.net TXT | wc -l"), Prints("30\n"));
 }

@@ -243,8 +243,9 @@ TEST_P(HostSockets, NoneIsReached) {
 }
 
 TEST_P(HostSockets, ThoseInVisibleFoldersAreMasked) {
-    for (const Path& path : {project / "tmp/server.sock", Path("/opt/app/control"), scratch / "data/db.sock"})
+    for (const Path& path : {project / "tmp/server.sock", Path("/opt/app/control"), scratch / "data/db.sock"}) {
         listen_at(path);
+    }
     EXPECT_THAT(outside(try_all()), Prints(all() + "\n"));
     EXPECT_THAT(inside({"--read", "/srv/data"}, try_all()), Prints("\n"));
 }

@@ -207,8 +207,9 @@ TEST_P(Files, MasksComeBackWhenTheHostReplacesTheFile) {
 }
 
 TEST_P(Files, ReadAndWriteShowAFolderOrAFile) {
-    for (const auto* file : {"/srv/data/a", "/srv/data/out/b", "/srv/data/key", "/srv/single", "/srv/beside"})
+    for (const auto* file : {"/srv/data/a", "/srv/data/out/b", "/srv/data/key", "/srv/single", "/srv/beside"}) {
         write(file, "text\n");
+    }
     write(home / "datasets/c", "text\n");
     const Strings options = {"--write",     "/srv/data/out", "--read",     "/srv/data", "--write",
                              "/srv/single", "--read",        "~/datasets", "--hide",    "/srv/data/key"};

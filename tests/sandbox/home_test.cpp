@@ -36,8 +36,9 @@ TEST_P(Home, NamedHomeIsSharedBetweenProjects) {
     EXPECT_THAT(inside({"--home", "agent"}, "cat ~/.login", {.cwd = "../other"}), Prints("kept\n"));
     EXPECT_THAT(inside({}, "cat ~/.login"), Fails());
     EXPECT_EQ(read(private_home({"--home", "agent"}) / ".login"), "kept\n");
-    for (const auto* name : {"..", "../../..", "/srv", "a/b"})
+    for (const auto* name : {"..", "../../..", "/srv", "a/b"}) {
         EXPECT_THAT(inside({"--home", name}, "true"), Exits(125)) << name;
+    }
 }
 
 TEST_P(Home, FreshHomeStartsEmptyAndIsThrownAway) {

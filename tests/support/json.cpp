@@ -14,8 +14,9 @@ void flatten(const boost::json::value& value, const std::string& path, Fields& f
     if (const auto* object = value.if_object(); object && !object->empty()) {
         for (const auto& member : *object) flatten(member.value(), prefix + std::string(member.key()), fields);
     } else if (const auto* array = value.if_array(); array && !array->empty()) {
-        for (std::size_t index = 0; index < array->size(); ++index)
+        for (std::size_t index = 0; index < array->size(); ++index) {
             flatten((*array)[index], cat(prefix, index), fields);
+        }
     } else {
         fields[path] = value.is_string() ? std::string(value.get_string()) : boost::json::serialize(value);
     }

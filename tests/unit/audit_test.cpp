@@ -127,8 +127,9 @@ TEST_F(Audit, TheCommandsPathCannotTurnASuggestedRuleIntoARange) {
 TEST_F(Audit, TheSummaryOfAFloodIsShortAndItsCountIsRight) {
     AuditLog log(open(), "id");
     Recorder recorder(log, false);
-    for (int host = 0; host < 3000; ++host)
+    for (int host = 0; host < 3000; ++host) {
         recorder.lookup_blocked(cat(host, ".example"), {Refusal::not_allowed}, false);
+    }
     EXPECT_EQ(recorder.counters().refused, 3000U);
     EXPECT_THAT(recorder.summary().at(0), AllOf(HasSubstr("refused over"), HasSubstr("devs-sandbox report")));
     EXPECT_LT(lines(recorder.summary().at(0)).size(), 30U);

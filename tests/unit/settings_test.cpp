@@ -125,8 +125,9 @@ void expect_refusal(const std::string& text) {
 }
 
 TEST(PolicyFiles, BrokenSyntaxIsAnErrorAndNoCrash) {
-    for (const char* text : {"[network", "a = ", "[\n", "[=", "[.]", "a = [}", "a = [1,}", "\xff"})
+    for (const char* text : {"[network", "a = ", "[\n", "[=", "[.]", "a = [}", "a = [1,}", "\xff"}) {
         expect_refusal(text);
+    }
 }
 
 TEST(PolicyFiles, DeepKeysAreAnErrorAndNoCrash) {

@@ -188,8 +188,9 @@ TEST(Openings, AreHttpWheneverSomeServerWouldThinkSo) {
     for (const auto& text : Strings{"SSH-2.0-x y\r\n", "\0\0\0\10"s, "PING\r\n", "\x16\1", "PRI * HTTP/2.0\r\n"}) {
         EXPECT_EQ(read_opening(text).kind, Kind::other) << printable(text);
     }
-    for (const char* text : {"", "\x16", "\r\n", "GET / HTTP/1.1"})
+    for (const char* text : {"", "\x16", "\r\n", "GET / HTTP/1.1"}) {
         EXPECT_TRUE(read_opening(text).needs_more()) << text;
+    }
     EXPECT_FALSE(read_opening("GET /" + std::string(max_request_head, 'a')).needs_more());
 }
 

@@ -19,8 +19,9 @@ void read_jest(std::string_view text, TestReport& report) {
             ++report.total;
             if (text_of(test, "status") == "failed") {
                 Strings messages;
-                for (const auto& each : member(test, "failureMessages").as_array())
+                for (const auto& each : member(test, "failureMessages").as_array()) {
                     messages.push_back(plain_text(each));
+                }
                 report.failures.push_back(failure_of(text_of(test, "fullName"), join(messages, "\n")));
             } else if (text_of(test, "status") != "passed") {
                 ++report.skipped;

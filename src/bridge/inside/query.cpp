@@ -70,17 +70,20 @@ Statement prepare(sqlite3* database, std::string_view text) {
     }
     sqlite3_stmt* prepared = nullptr;
     const char* rest = nullptr;
-    if (sqlite3_prepare_v2(database, sql.data(), static_cast<int>(sql.size()), &prepared, &rest) != SQLITE_OK)
+    if (sqlite3_prepare_v2(database, sql.data(), static_cast<int>(sql.size()), &prepared, &rest) != SQLITE_OK) {
         fail_in(database);
+    }
     Statement statement(prepared);
-    if (!start_of_statement(sql.substr(rest - sql.data())).empty())
+    if (!start_of_statement(sql.substr(rest - sql.data())).empty()) {
         fail("there is more than one statement; send each on its own");
+    }
     return statement;
 }
 
 int bind_value(sqlite3_stmt* statement, int index, const json::value& value) {
-    if (const auto* text = value.if_string())
+    if (const auto* text = value.if_string()) {
         return sqlite3_bind_text(statement, index, text->data(), static_cast<int>(text->size()), nullptr);
+    }
     if (value.is_int64()) return sqlite3_bind_int64(statement, index, value.get_int64());
     if (value.is_bool()) return sqlite3_bind_int(statement, index, value.get_bool() ? 1 : 0);
     if (value.is_number()) return sqlite3_bind_double(statement, index, value.to_number<double>());

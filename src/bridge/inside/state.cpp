@@ -65,8 +65,9 @@ std::map<std::string, std::uint64_t> descriptor_owners() {
 // The kernel prints each 32 bits as a number in this machine's byte order.
 std::string address_from_hex(std::string_view hex) {
     std::array<std::uint32_t, 4> words{};
-    for (std::size_t at = 0; at < hex.size() / 8; ++at)
+    for (std::size_t at = 0; at < hex.size() / 8; ++at) {
         words.at(at) = parse_number(hex.substr(at * 8, 8), 16).value_or(0);
+    }
     std::array<char, INET6_ADDRSTRLEN> text{};
     return ::inet_ntop(hex.size() == 8 ? AF_INET : AF_INET6, words.data(), text.data(), text.size());
 }

@@ -109,9 +109,10 @@ std::optional<TestPlan> detect_javascript(const std::string& test_path, const Pa
         const Strings options{"--watch=false", "--reporter=junit", cat("--outputFile.junit=", report)};
         return TestPlan{"vitest", as_script(prepared(*vitest), with(options, test_path)), report};
     }
-    if (jest)
+    if (jest) {
         return TestPlan{"jest", as_script(prepared(*jest), with({"--json", cat("--outputFile=", report)}, test_path)),
                         report};
+    }
     if (script.empty() || contains(script, "no test specified")) return std::nullopt;
     return TestPlan{"script", as_script(prepared({script}), with({}, test_path))};
 }
