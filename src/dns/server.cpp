@@ -41,8 +41,8 @@ std::optional<std::string> DnsServer::reply_now(const Query& query, std::size_t 
                                  query.type != RecordType::a);
         return build_reply(query, ReplyCode::no_such_name);
     }
-    if (is_address_type(query.type) && std::holds_alternative<Allowed>(policy_->decide_lookup(*name)) &&
-        is_synthetic_(*name)) {
+    if (is_address_type(query.type) && is_synthetic_(*name) &&
+        std::holds_alternative<Allowed>(policy_->decide_lookup(*name))) {
         Answer answer;
         if (query.type == RecordType::a) answer.records.emplace_back(resolver_.book().synthetic_for(*name).bytes());
         return reply_with(query, *name, Resolved{std::make_shared<const Answer>(std::move(answer)), 60}, max_size);

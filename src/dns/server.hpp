@@ -10,7 +10,7 @@ namespace devs {
 // Serves the resolver to the sandbox over UDP and TCP.
 class DnsServer {
 public:
-    // Asked about each allowed name. True where its real address is of no use to the client or unknown to us:
+    // True where a name's real address is of no use to the client or unknown to us:
     // in a container, and behind an upstream proxy.
     using IsSynthetic = std::function<bool(const HostName&)>;
 

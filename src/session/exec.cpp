@@ -30,12 +30,14 @@ int exec_in_session(const std::string& name, Strings arguments, Strings variable
     init::Command command{std::move(arguments), {}, words.at(3)};
     std::error_code ignored;
     if (const auto here = fs::current_path(ignored); is_within(here, words.at(2))) command.folder = here;
-    for (const auto& word : std::span(words).subspan(4)) {
+    for (const auto& word : std::span(words).subspan(5)) {
         command.variables.emplace(word.substr(0, word.find('=')), word.substr(word.find('=') + 1));
     }
     // The terminal is the caller's, and not the one from which the session was started.
     variables.insert(variables.begin(), {"TERM", "COLORTERM", "NO_COLOR"});
-    pass_variables(all_variables(), variables, command.variables);
+    auto host = all_variables();
+    for (const auto secret : split(words.at(4), "=")) host.erase(std::string(secret));  // It keeps its placeholder.
+    pass_variables(host, variables, command.variables);
 
     const auto signals = take_forwarded_signals();
     const int status = run_in_foreground(session.descriptors.at(0).get(), command, signals.get(), {timeout});

@@ -122,6 +122,11 @@ void Gateway::serve(Listeners listeners, int init_control) {
     state_->has_only_loopback = !listeners.redirected;
     if (listeners.redirected) {
         state_->proxy.serve_redirected(std::move(listeners.redirected));
+        // With no file to mount ours on, clients ask their own loopback.
+        if (!status_of("/etc/resolv.conf")) {
+            state_->dns.serve_udp(init::listen(init_control, {Address::loopback(true), dns_port}, SOCK_DGRAM));
+            state_->dns.serve_tcp(init::listen(init_control, {Address::loopback(true), dns_port}, SOCK_STREAM));
+        }
     } else {
         state_->resolver.book().use_loopback_addresses();
     }

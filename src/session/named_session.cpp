@@ -86,6 +86,9 @@ private:
             const auto command = session_.command({});
             words = {cat(session_.memory_kills()), cat(session_.counters().refused), session_.loaded().project.root,
                      command.folder};
+            Strings secrets;
+            for (const auto& secret : session_.secrets()) secrets.push_back(secret.name);
+            words.push_back(join(secrets, "="));
             for (const auto& [name, value] : command.variables) words.push_back(cat(name, '=', value));
             return reply(call.peer.get(), true, words, {session_.control()});
         }

@@ -190,6 +190,12 @@ TEST_F(Dns, OptionReplacesTheHostsResolver) {
     EXPECT_THAT(inside(allow(ok) + Strings{"--dns", "203.0.113.53"}, fetch + ok + "/hello"), Prints("hello\n"));
 }
 
+TEST_F(Dns, HostWithNoResolverFileWorks) {
+    use_copy_of("/etc");
+    fs::remove("/etc/resolv.conf");
+    EXPECT_THAT(inside(allow(ok) + Strings{"--dns", "203.0.113.53"}, fetch + ok + "/hello"), Prints("hello\n"));
+}
+
 TEST_F(Dns, MalformedQueriesDoNotStopTheResolver) {
     write("malformed.py", R"(
 import socket

@@ -160,5 +160,20 @@ TEST_F(LivePolicy, NoRequestFallsBetweenTwoPolicies) {
     EXPECT_THAT(client.wait(), Exits(0));
 }
 
+TEST_F(NamedSessions, FailedExecNamesWhatWasRefused) {
+    start_session("work");
+    EXPECT_THAT(devs({"exec", "work", "--", "curl", "-sS", "https://no.example.com/"}),
+                AllOf(Fails(), Err(HasSubstr("devs-sandbox allow work no.example.com"))));
+    EXPECT_THAT(devs({"exec", "work", "--", "false"}), AllOf(Fails(), Err("")));
+}
+
+TEST_F(NamedSessions, ExecDoesNotPassTheRealValueOfASecret) {
+    env["API_TOKEN"] = "made-up-token";
+    env["API_NAME"] = "shop";
+    start_session("work", {"--secret", "API_TOKEN@ok.example.com"});
+    EXPECT_THAT(devs({"exec", "work", "--env", "API_*", "--", "env"}),
+                Prints(AllOf(HasSubstr("API_NAME=shop"), HasSubstr("API_TOKEN="), Not(HasSubstr("made-up-token")))));
+}
+
 }  // namespace
 }  // namespace devs::test
