@@ -84,6 +84,7 @@ TEST_F(BridgeProtocol, BadMessagesGetAnErrorAndTheSessionLivesOn) {
         {"[]", "-32600", 400},
         {"7", "-32600", 400},
         {R"({"jsonrpc":"2.0","id":null,"method":"ping"})", "-32600", 400},
+        // NOLINTNEXTLINE(bugprone-string-constructor): the size is the point.
         {request("ping", cat(R"({"a":")", std::string(16'000'000, 'x'), "\"}")), "-32600", 413},
         {request("resources/list"), "-32601", 200},
     };

@@ -1,5 +1,6 @@
 """Takes uploads, throws them away and answers with their size. nginx stores them, which is slower than any proxy."""
 
+import contextlib
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,6 +11,10 @@ from .places import SINK_ADDRESS
 class Sink(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     rbufsize = 0  # The body is read from the socket itself.
+
+    def handle(self) -> None:
+        with contextlib.suppress(ConnectionResetError):  # A proxy may end an idle connection this way.
+            super().handle()
 
     def do_PUT(self) -> None:
         expected, received = int(self.headers["Content-Length"]), 0
