@@ -100,7 +100,13 @@ Path on_host(std::string_view file) {
 std::string read_settings(const View& view, const Path& file) {
     if (!status_of(file)) return "";
     const auto traced = view.trace(file);
-    return traced.planted ? "" : read_if_present(traced.real).value_or("");
+    if (traced.planted) return "";
+    auto text = read_if_present(traced.real).value_or("");
+    // Else a file with bare carriage returns would be one line, which passes or not by its first key.
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        if (text[at] == '\r' && text[at + 1] != '\n') text[at] = '\n';
+    }
+    return text;
 }
 
 void carry(View& view, const Path& target, std::string content) {

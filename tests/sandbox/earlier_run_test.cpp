@@ -52,6 +52,11 @@ TEST_F(EarlierRun, LogGivenAsOutputKeepsItsContentToItself) {
     EXPECT_THAT(read(home / "log"), AllOf(StartsWith("earlier\na\nb\n1\n"), testing::EndsWith("\n100000\n")));
 }
 
+TEST_F(EarlierRun, SettingsWithBareCarriageReturnsCarryNoCredential) {
+    write(home / ".gitconfig", "[user]\rname = Tester\r[github]\rtoken = made-up-key\r");
+    EXPECT_THAT(inside({}, "git config --list"), Prints(AllOf(HasSubstr("Tester"), Not(HasSubstr("made-up-key")))));
+}
+
 TEST_F(EarlierRun, HomeInsideTheCheckoutIsStillPrivate) {
     write("home/token", "made-up-key");
     must("git init -q");
