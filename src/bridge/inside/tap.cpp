@@ -35,7 +35,7 @@ std::string unquoted(std::string_view text) {
 }
 
 // The top keys of the YAML block that may follow a test, and under "#" the comments that do.
-Details take_details(Lines& rest) {
+Details take_details(const Line& test, Lines& rest) {
     Details details;
     const auto add = [&](std::string_view key, std::string_view text) {
         auto& value = details[key];
@@ -45,7 +45,8 @@ Details take_details(Lines& rest) {
          rest = rest.subspan(1)) {
         add("#", trim(rest[0].text.substr(1)));
     }
-    if (rest.empty() || rest[0].text != "---") return details;
+    // A block is indented. Dashes that a test printed would otherwise hide every test after them.
+    if (rest.empty() || rest[0].text != "---" || rest[0].indent <= test.indent) return details;
     const auto indent = rest[0].indent;
     std::string_view key;
     for (rest = rest.subspan(1); !rest.empty() && rest[0].indent >= indent; rest = rest.subspan(1)) {
@@ -103,7 +104,7 @@ public:
             const auto& line = rest[0];
             rest = rest.subspan(1);
             if (is_test(line)) {
-                count(line, take_details(rest));
+                count(line, take_details(line, rest));
                 seen += line.indent == 0 ? 1 : 0;
             } else if (line.text.starts_with("Bail out!")) {
                 return add_failure({"(the run)", std::string(line.text)});
