@@ -1,5 +1,8 @@
 #include "bridge/bridge.hpp"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include "base/digest.hpp"
 #include "bridge/crew.hpp"
 #include "bridge/http_transport.hpp"
@@ -87,8 +90,10 @@ struct Bridge::State {
     }
 
     void accept_http(Fd listener) {
-        accept_forever(std::move(listener), max_http_clients,
-                       [this](int socket) { serve_http(server, access, socket, patience); });
+        accept_forever(std::move(listener), max_http_clients, [this](int socket) {
+            set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+            serve_http(server, access, socket, patience);
+        });
     }
 
     HttpAccess access;

@@ -1,12 +1,10 @@
 #include "bridge/http_transport.hpp"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <openssl/crypto.h>
+#include <sys/socket.h>
 
 #include "base/digest.hpp"
 #include "bridge/wire.hpp"
-#include "io/sockets.hpp"
 #include "policy/host.hpp"
 
 namespace devs {
@@ -198,7 +196,6 @@ private:
 }  // namespace
 
 void serve_http(McpServer& server, const HttpAccess& access, int socket, const Patience& patience) {
-    set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
     Connection(server, access, socket, patience).serve();
 }
 

@@ -1,10 +1,9 @@
 // One libFuzzer program for all parsers; DEVS_FUZZ_TARGET chooses. Beyond not crashing, each target
 // states what must hold of any result.
 
-#include <cstdio>
-#include <cstdlib>
+#include "targets.hpp"
+
 #include <map>
-#include <source_location>
 
 #include "base/bytes.hpp"
 #include "dns/message.hpp"
@@ -15,12 +14,6 @@
 
 namespace devs {
 namespace {
-
-void must(bool holds, const std::source_location& where = std::source_location::current()) {
-    if (holds) return;
-    std::fprintf(stderr, "%s:%u: this does not hold\n", where.file_name(), where.line());
-    std::abort();
-}
 
 void dns_query(std::string_view input) {
     const auto query = Query::parse(input);
@@ -151,9 +144,12 @@ void init_request(std::string_view input) {
 }
 
 const std::map<std::string_view, void (*)(std::string_view)> targets{
-    {"chunk_line", chunk_line},     {"dns_answer", dns_answer},       {"dns_query", dns_query},
-    {"http_request", http_request}, {"http_response", http_response}, {"init_request", init_request},
-    {"opening", opening},           {"redactor", redactor},           {"rule", rule},
+    {"chunk_line", chunk_line},       {"dns_answer", dns_answer},
+    {"dns_query", dns_query},         {"http_request", http_request},
+    {"http_response", http_response}, {"init_request", init_request},
+    {"mcp_message", mcp_message},     {"opening", opening},
+    {"redactor", redactor},           {"rule", rule},
+    {"test_report", test_report},
 };
 
 }  // namespace
