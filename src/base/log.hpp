@@ -11,7 +11,7 @@ void log_notice(std::string_view text);  // Silenced by `--quiet`.
 void log_error(std::string_view text);
 void silence_notices();
 
-enum class Colour { red = 31, green = 32, yellow = 33, bold = 1 };
+enum class Colour { red = 31, green = 32, yellow = 33 };
 
 // Coloured where `fd` is a terminal and NO_COLOR is not set.
 std::string paint(std::string_view text, Colour colour, int fd);

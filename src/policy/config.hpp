@@ -79,7 +79,6 @@ struct ToolEntry {
     Strings command;  // `{name}` stands for a parameter.
     std::vector<ToolParameter> parameters;
     std::optional<Strings> roles, phases;
-    std::string origin;
 };
 
 struct BridgeConfig {
@@ -99,6 +98,7 @@ struct Config {
 
     Settings settings;  // All that was added, for `policy show`.
     Paths files_read;   // The policy files that need no trust record.
+    Path project;       // Its root, once loading has found it.
 
     std::vector<Rule> allow, deny;
     Strings presets;
