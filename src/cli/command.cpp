@@ -121,4 +121,10 @@ Loaded load_and_announce(const Invocation& invocation) {
     return loaded;
 }
 
+Loaded look_at(const Arguments& arguments) {
+    auto invocation = arguments.invocation;
+    invocation.only_looking = true;
+    return load_and_announce(invocation);
+}
+
 }  // namespace devs

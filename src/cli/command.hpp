@@ -42,6 +42,8 @@ std::string help_for(const Subcommand& subcommand);
 
 // Loads the policy, applies `--quiet`, and shows the notices.
 Loaded load_and_announce(const Invocation& invocation);
+// The same for a command that runs nothing.
+Loaded look_at(const Arguments& arguments);
 
 int run_command(const Arguments& arguments);
 int learn_command(const Arguments& arguments);

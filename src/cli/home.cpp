@@ -6,9 +6,7 @@
 namespace devs {
 
 int home_command(const Arguments& arguments) {
-    auto invocation = arguments.invocation;
-    invocation.only_looking = true;
-    const auto loaded = load_and_announce(invocation);
+    const auto loaded = look_at(arguments);
     const auto home = private_home(loaded.config.files, loaded.project.root);
     if (!home) fail("a fresh home is in memory, and has no path outside the sandbox");
     open_private_home(*home);

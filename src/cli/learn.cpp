@@ -4,6 +4,7 @@
 #include "base/log.hpp"
 #include "cli/command.hpp"
 #include "cli/run.hpp"
+#include "policy/policy_edit.hpp"
 #include "policy/policy_file.hpp"
 #include "policy/trust.hpp"
 
@@ -56,9 +57,7 @@ void save(const Path& file, const std::optional<std::string>& before, Learned le
     if (read_if_present(file) != before || (!before && status_of(file))) {
         fail(file, " changed while the command ran, so nothing was saved; review it");
     }
-    Config present;
-    const auto source = std::make_shared<const Source>(Source::Kind::project_file, file, file.parent_path());
-    for (const auto& setting : parse_policy_file(before.value_or(""), source).settings) present.add(setting);
+    const auto present = read_policy_file(before.value_or(""), {Source::Kind::project_file, file, file.parent_path()});
     std::erase_if(learned.presets, [&](const auto& name) { return std::ranges::count(present.presets, name) != 0; });
     std::set<std::string> rules;
     for (const auto& rule : present.allow) rules.insert(rule.text());

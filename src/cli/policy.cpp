@@ -12,12 +12,6 @@
 namespace devs {
 namespace {
 
-Loaded look_at(const Arguments& arguments) {
-    auto invocation = arguments.invocation;
-    invocation.only_looking = true;
-    return load_and_announce(invocation);
-}
-
 std::string commented(const std::string& line, const std::string& comment) {
     return cat(line, std::string(std::max<std::size_t>(44, line.size() + 2) - line.size(), ' '), "# ",
                printable(comment), '\n');
@@ -160,9 +154,7 @@ int policy_trust_command(const Arguments& arguments) {
     }
     if (!text) fail("there is no readable ", file, "; `devs-sandbox learn --save -- CMD` writes one");
     // What is shown is what is recorded, whatever happens to the file meanwhile.
-    Config config;
-    const auto source = std::make_shared<const Source>(Source::Kind::project_file, file.filename(), project.root);
-    for (const auto& setting : parse_policy_file(*text, source).settings) config.add(setting);
+    const auto config = read_policy_file(*text, {Source::Kind::project_file, file.filename(), project.root});
     check_preset_names(config);
     record_trust(file, *text);
     std::string shown = cat("trusted ", printable(file.native()), '\n');

@@ -4,9 +4,12 @@ core_sources += files(
   'network_policy.cpp',
   'options.cpp',
   'policy.cpp',
+  'policy_edit.cpp',
   'policy_file.cpp',
   'presets.cpp',
   'rule.cpp',
+  'toml.cpp',
+  'tool_entry.cpp',
   'trust.cpp',
   'values.cpp',
 )

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/user.hpp"
-#include "policy/policy_file.hpp"
+#include "policy/tool_entry.hpp"
 #include "policy/values.hpp"
 
 namespace devs {
@@ -97,77 +97,6 @@ Duration positive_duration(Given given) {
     return duration;
 }
 
-constexpr std::string_view roles = "researcher architect developer reviewer";
-constexpr std::string_view phases = "research documentation distillation implementation";
-constexpr std::string_view built_in_tools = "read_file inspect_state run_test_task write_file shell_exec execute_query";
-
-std::string one_of(std::string_view names, std::string_view text) {
-    auto name = to_lower(trim(text));
-    const auto views = split(names, " ");
-    const Strings known(views.begin(), views.end());
-    if (std::ranges::count(known, name) == 0) {
-        fail(in_quotes(text), " is not one of ", join(known, ", "), suggestion(name, known));
-    }
-    return name;
-}
-
-void check_identifier(const std::string& name) {
-    const auto is_plain = [](unsigned char letter) {
-        return std::isalnum(letter) != 0 || letter == '_' || letter == '-';
-    };
-    if (name.empty() || name.size() > 64 || !std::ranges::all_of(name, is_plain)) {
-        fail("the name ", in_quotes(name), " must be 1 to 64 letters, digits, _ or -");
-    }
-}
-
-// An argument must stay one word of data: never the program, a shell's script or an option.
-void place_parameter(ToolParameter& parameter, const Strings& command) {
-    using enum ToolParameter::Type;
-    check_identifier(parameter.name);
-    const auto mark = cat('{', parameter.name, '}');
-    if (parameter.type != string && !parameter.choices.empty()) fail(mark, ": only a string takes choices");
-    if ((parameter.minimum || parameter.maximum) && parameter.type != integer && parameter.type != number) {
-        fail(mark, ": only an integer or a number takes a minimum or maximum");
-    }
-    bool is_used = false;
-    for (auto word = command.begin(); word != command.end(); ++word) {
-        if (!contains(*word, mark)) continue;
-        is_used = true;
-        if (word == command.begin()) fail(mark, " cannot be the program");
-        const bool after_shell = std::any_of(command.begin(), word, [](const Path& each) {
-            return matches_any("sh bash dash zsh ksh", each.filename().native());
-        });
-        if (after_shell && matches_glob("-*c", word[-1]) && !word[-1].starts_with("--")) {
-            fail(mark, R"( would be read as shell code; pass it after the script, and use "$1")");
-        }
-        if (word->starts_with('{') && std::find(command.begin(), word, "--") == word && parameter.choices.empty()) {
-            parameter.allows_leading_dash = false;
-        }
-    }
-    if (!is_used) fail("the command does not use ", mark);
-}
-
-void add_tool(Config& config, Given given) {
-    auto tool = read_tool_entry(given.value);
-    check_identifier(tool.name);
-    auto known = cat(built_in_tools);
-    for (const auto& earlier : config.bridge.tools) {
-        known += contains(known + ' ', ' ' + earlier.name + ' ') ? "" : ' ' + earlier.name;
-    }
-    if (tool.command.empty()) {
-        if (!tool.parameters.empty() || !tool.description.empty()) fail("a new tool needs a command");
-        tool.name = one_of(known, tool.name);
-    } else if (matches_any(built_in_tools, tool.name)) {
-        fail(tool.name, " is built in; choose another name");
-    }
-    for (auto& parameter : tool.parameters) place_parameter(parameter, tool.command);
-    for (const auto& [names, all] : {std::pair(&tool.roles, roles), std::pair(&tool.phases, phases)}) {
-        if (!*names) continue;
-        for (auto& name : **names) name = name == "*" ? name : one_of(all, name);
-    }
-    config.bridge.tools.push_back(std::move(tool));
-}
-
 void add_origin(Config& config, Given given) {
     const auto text = to_lower(trim(given.value));
     const Url url(text);
@@ -244,9 +173,9 @@ constexpr auto options = std::to_array<Option>({
     {"mcp", "mcp", "enabled", flag, "", "Serve tools that run in the sandbox, over MCP",
      [](Config& config, Given given) { config.bridge.enabled = is_on(given); }},
     {"role", "mcp", "role", single, "ROLE", "researcher, architect, developer (default) or reviewer",
-     [](Config& config, Given given) { config.bridge.role = one_of(roles, given.value); }},
+     [](Config& config, Given given) { config.bridge.role = read_choice(given.value, all_roles); }},
     {"phase", "mcp", "phase", single, "PHASE", "research, documentation, distillation or implementation (default)",
-     [](Config& config, Given given) { config.bridge.phase = one_of(phases, given.value); }},
+     [](Config& config, Given given) { config.bridge.phase = read_choice(given.value, all_phases); }},
     {"mcp-origin", "mcp", "origins", list, "ORIGIN", "Let this web page call the tools", add_origin},
     {"tool-timeout", "mcp", "tool_timeout", single, "TIME", "Stop a tool call after this long (300s)",
      [](Config& config, Given given) { config.bridge.tool_timeout = positive_duration(given); }},
@@ -254,7 +183,9 @@ constexpr auto options = std::to_array<Option>({
      [](Config& config, Given given) { config.bridge.test_command = read_argument_vector(given.value); }},
     {"", "mcp", "test_report", single, "PATH", "",
      [](Config& config, Given given) { config.bridge.test_report = path_of(given); }},
-    {"", "mcp", "tools", list, "TABLE", "", add_tool},
+    {"", "mcp", "tools", list, "TABLE", "",
+     [](Config& config,
+        Given given) { config.bridge.tools.push_back(read_tool_entry(given.value, config.bridge.tools)); }},
 
     {"audit-log", "audit", "log", single, "FILE", "Append the audit log to this file",
      [](Config& config, Given given) { config.audit_log = path_of(given); }},

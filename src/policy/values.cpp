@@ -95,6 +95,16 @@ std::string read_variable_name(std::string_view text, bool wildcard) {
     return std::string(text);
 }
 
+std::string read_choice(std::string_view text, std::string_view names) {
+    auto name = to_lower(trim(text));
+    const auto views = split(names, " ");
+    const Strings known(views.begin(), views.end());
+    if (std::ranges::count(known, name) == 0) {
+        fail(in_quotes(text), " is not one of ", join(known, ", "), suggestion(name, known));
+    }
+    return name;
+}
+
 std::string read_plain_name(std::string_view text) {
     const auto fits = [](char letter) { return is_word_character(letter) || letter == '.' || letter == '-'; };
     if (text.empty() || text.size() > 64 || !is_word_character(text[0]) || !std::ranges::all_of(text, fits)) {

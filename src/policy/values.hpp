@@ -13,6 +13,7 @@ Port read_port(std::string_view text);
 Endpoint read_dns_server(std::string_view text);
 PublishedPort read_published_port(std::string_view text);
 std::string read_variable_name(std::string_view text, bool wildcard);
+std::string read_choice(std::string_view text, std::string_view names);  // The names have spaces between them.
 
 // For sessions and homes, whose names become file names.
 std::string read_plain_name(std::string_view text);

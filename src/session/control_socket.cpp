@@ -20,17 +20,6 @@ std::size_t depth_of(const std::string& process) {
     return split(std::string_view(status).substr(start + 7, status.find('\n', start + 1) - start - 7), "\t").size();
 }
 
-// The words go in a file, since a packet is too small for an environment.
-void send_words(int peer, bool succeeded, const Strings& words, std::vector<int> descriptors) {
-    const Fd file(check(::memfd_create("words", MFD_CLOEXEC), "talk to a session"));
-    std::string text;
-    for (const auto& word : words) text += word + '\0';
-    write_all(file.get(), text, "a message");
-    ::lseek(file.get(), 0, SEEK_SET);
-    descriptors.push_back(file.get());
-    send_value(peer, succeeded ? '+' : '-', descriptors);  // A peer that has left needs nothing more.
-}
-
 std::optional<bool> receive_words(int peer, Strings& words, std::vector<Fd>& descriptors) {
     char mark = 0;
     struct stat status{};
@@ -97,8 +86,15 @@ std::optional<ControlListener::Call> ControlListener::accept() const {
     return call;
 }
 
-void reply(int peer, bool succeeded, const Strings& words, const std::vector<int>& descriptors) {
-    send_words(peer, succeeded, words, descriptors);
+// The words go in a file, since a packet is too small for an environment.
+void send_words(int peer, bool succeeded, const Strings& words, std::vector<int> descriptors) {
+    const Fd file(check(::memfd_create("words", MFD_CLOEXEC), "talk to a session"));
+    std::string text;
+    for (const auto& word : words) text += word + '\0';
+    write_all(file.get(), text, "a message");
+    ::lseek(file.get(), 0, SEEK_SET);
+    descriptors.push_back(file.get());
+    send_value(peer, succeeded ? '+' : '-', descriptors);  // A peer that has left needs nothing more.
 }
 
 Reply call_session(const std::string& name, const Strings& words, Duration patience) {
@@ -116,7 +112,7 @@ Reply call_session(const std::string& name, const Strings& words, Duration patie
     const auto owner = peer_of(peer.get());
     if (owner.uid != ::geteuid()) fail("the session ", name, " belongs to another user");
     Reply reply{.pid = owner.pid};
-    send_words(peer.get(), true, words, {});
+    send_words(peer.get(), true, words);
     if (!wait_readable(peer.get(), patience)) {
         fail("the session ", name, " does not answer; is process ", owner.pid, " stopped?");
     }

@@ -31,7 +31,8 @@ private:
     Fd socket_;
 };
 
-void reply(int peer, bool succeeded, const Strings& words, const std::vector<int>& descriptors = {});
+// A request or its reply.
+void send_words(int peer, bool succeeded, const Strings& words, std::vector<int> descriptors = {});
 
 struct Reply {
     Strings words;

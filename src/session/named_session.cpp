@@ -69,7 +69,7 @@ private:
             call = listener_.accept();
             if (call) carry_out(*call);
         } catch (const std::exception& error) {
-            if (call) reply(call->peer.get(), false, {error.what()});
+            if (call) send_words(call->peer.get(), false, {error.what()});
         }
     }
 
@@ -90,7 +90,7 @@ private:
             for (const auto& secret : session_.secrets()) secrets.push_back(secret.name);
             words.push_back(join(secrets, "="));
             for (const auto& [name, value] : command.variables) words.push_back(cat(name, '=', value));
-            return reply(call.peer.get(), true, words, {session_.control()});
+            return send_words(call.peer.get(), true, words, {session_.control()});
         }
         if (verb == "describe") {
             words = {describe()};
@@ -103,7 +103,7 @@ private:
         } else {
             fail("the session does not know the request ", in_quotes(verb), "; it may be of another version");
         }
-        reply(call.peer.get(), true, words);
+        send_words(call.peer.get(), true, words);
     }
 
     // What happened since a command entered, going by the two counts that it was given then.
@@ -127,7 +127,7 @@ private:
         if (before_finish) before_finish();
         const auto messages = session_.finish(*status_, signals_);
         for (const auto& message : messages) log_notice(message);
-        if (stopper_) reply(stopper_.get(), true, session_.loaded().config.quiet ? Strings() : messages);
+        if (stopper_) send_words(stopper_.get(), true, session_.loaded().config.quiet ? Strings() : messages);
         const bool fails = *status_ == 0 && session_.loaded().config.fail_on_block && session_.counters().refused > 0;
         return fails ? blocked_status : *status_;
     }

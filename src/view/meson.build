@@ -9,6 +9,7 @@ core_sources += files(
   'settings.cpp',
   'survey.cpp',
   'system.cpp',
+  'toml_filter.cpp',
   'toolchains.cpp',
   'view.cpp',
 )

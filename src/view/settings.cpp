@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "policy/policy_file.hpp"
 #include "view/git.hpp"
 #include "view/npmrc.hpp"
+#include "view/toml_filter.hpp"
 
 namespace devs {
 namespace {
@@ -41,8 +41,7 @@ std::string keep_lines(std::string_view text, std::string_view globs) {
 }
 
 std::string keep_toml(std::string_view text, std::string_view globs) {
-    const auto pieces = split(globs, " ");
-    return without_credentials(keep_toml_keys(text, {pieces.begin(), pieces.end()}));
+    return without_credentials(keep_toml_keys(text, globs));
 }
 
 std::string keep_maven_mirrors(std::string_view whole, std::string_view) {

@@ -1,12 +1,14 @@
 // Values, policy files, and the user's settings for other programs.
 
 #include "policy/options.hpp"
+#include "policy/policy_edit.hpp"
 #include "policy/policy_file.hpp"
 #include "policy/values.hpp"
 #include "unit/unit.hpp"
 #include "view/environment.hpp"
 #include "view/git.hpp"
 #include "view/npmrc.hpp"
+#include "view/toml_filter.hpp"
 
 namespace devs {
 namespace {
@@ -18,10 +20,7 @@ std::string as_on_windows(std::string_view text) {
 }
 
 Config config_of(std::string_view text, Source::Kind kind = Source::Kind::project_file) {
-    Config config;
-    const auto file = parse_policy_file(text, std::make_shared<const Source>(kind, "p.toml", "/project"));
-    for (const auto& setting : file.settings) config.add(setting);
-    return config;
+    return read_policy_file(text, {kind, "p.toml", "/project"});
 }
 
 std::string problem_in(std::string_view text) {
@@ -118,6 +117,13 @@ TEST(PolicyFiles, OnlyTheUsersOwnMayFetchASecret) {
     }
 }
 
+TEST(PolicyFiles, AnAddedToolCanBeTurnedOffUnderItsOwnSpelling) {
+    const auto tools =
+        config_of("mcp.tools = [{name = 'runLint', command = ['lint']}, {name = 'runLint', roles = []}]").bridge.tools;
+    EXPECT_EQ(tools.at(1).name, "runLint");
+    EXPECT_THAT(problem_in("mcp.tools = [{name = 'runLint', roles = []}]"), HasSubstr("is not one of"));
+}
+
 // Each in a process of its own, since toml++ has ended the whole program over these.
 void expect_refusal(const std::string& text) {
     EXPECT_EXIT(::_exit(contains(problem_in(text), "p.toml") ? 0 : 1), testing::ExitedWithCode(0), "")
@@ -160,9 +166,9 @@ TEST(OtherToml, KeepsTheListedKeysAlone) {
     const auto kept = keep_toml_keys(
         "[registries.a]\nindex = 'here'\ntoken = 'made-up'\n[[index]]\nurl = 'there'\n"
         "password = 'made-up'\n",
-        {"registries.*.index", "index.url"});
+        "registries.*.index index.url");
     EXPECT_THAT(kept, AllOf(HasSubstr("here\""), HasSubstr("there"), Not(HasSubstr("made-up"))));
-    EXPECT_EQ(keep_toml_keys("token = 'made-up", {"*"}), "");
+    EXPECT_EQ(keep_toml_keys("token = 'made-up", "*"), "");
 }
 
 const std::string npmrc =
