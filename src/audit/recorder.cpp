@@ -88,6 +88,7 @@ void Recorder::lookup_blocked(std::string_view name, const Blocked& blocked, boo
     const Attempt attempt(name, 0, "");
     Event event("dns_blocked");
     event.with("host", attempt.host).with("code", "DNS_BLOCKED").with("reason", refusal_code(blocked.reason));
+    if (incidental) event.with_json("incidental", "true");
     log_.record(event.with("rule", blocked.rule));
     // Many programs look up their peer's name for their own logs, and carry on without it.
     if (!name.ends_with(".in-addr.arpa") && !name.ends_with(".ip6.arpa")) tally(attempt, blocked, incidental);

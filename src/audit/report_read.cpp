@@ -40,6 +40,11 @@ public:
         return error ? std::nullopt : std::optional(number);
     }
 
+    bool flag(std::string_view key) const {
+        const auto* value = fields_.if_contains(key);
+        return value && *value == true;
+    }
+
     // A figure that is there but unreadable would silently make the totals wrong.
     bool is_sound() const {
         for (const auto* key : {"count", "port", "bytesSent", "bytesReceived", "exitStatus"}) {
@@ -98,10 +103,14 @@ public:
         const auto name = event.text("event");
         const Count time = *event.number("timestampMs");
         extend(report_.period, time);
-        if (const auto counts = counts_of(name, event)) {
-            add_counts(report_.totals, *counts);
-            count_host(event, *counts, time);
-            count_moment(time, {counts->connections, counts->refused});
+        if (auto counts = counts_of(name, event)) {
+            const auto place = note_host(event, counts->refused > 0, time);
+            if (name == "dns_blocked" && event.flag("incidental")) {
+                add(refused_lookups_[place].incidental, std::exchange(counts->refused, 0));
+            } else if (name == "dns_blocked") {
+                refused_lookups_[place].has_tries = true;
+            }
+            count_at(place, *counts, time);
         } else if (name == "session_started") {
             ++report_.sessions;
             report_.last_session = {cat(event.text("sessionId")), cat(event.text("command")),
@@ -114,6 +123,10 @@ public:
     void count_damaged_line() { ++report_.damaged_lines; }
 
     Report finish() {
+        // As in the exit summary, those other questions count where nothing else stands for them.
+        for (const auto& [place, lookups] : refused_lookups_) {
+            if (!lookups.has_tries) count_at(place, {.refused = lookups.incidental}, report_.hosts[place].period.first);
+        }
         std::ranges::sort(report_.hosts, [](const Host& left, const Host& right) {
             const auto weight = [](const Counts& counts) {
                 return std::tie(counts.refused, counts.bytes_received, counts.connections);
@@ -125,9 +138,16 @@ public:
     }
 
 private:
-    void count_host(const Event& event, const Counts& counts, Count time) {
+    // A client that tries a name once asks for its IPv4 address, and often for more.
+    struct RefusedLookups {
+        bool has_tries = false;
+        Count incidental = 0;
+    };
+
+    // Returns the host's place in the report.
+    std::size_t note_host(const Event& event, bool is_refusal, Count time) {
         // Two budgets, so that a flood of refused names cannot push out a host that was reached.
-        auto& spent = counts.refused > 0 ? spent_on_refused_ : spent_on_others_;
+        auto& spent = is_refusal ? spent_on_refused_ : spent_on_others_;
         const bool has_room = spent < host_budget;
         auto name = event.text("host").empty() ? "(unnamed)" : to_lower(event.text("host"));
         if (!has_room && !places_.contains(name)) name = "(other)";
@@ -137,9 +157,15 @@ private:
             report_.hosts.push_back({.name = std::move(name)});
         }
         auto& host = report_.hosts[place->second];
-        add_counts(host.counts, counts);
         extend(host.period, time);
         if (has_room) spent += list_details(host, event);
+        return place->second;
+    }
+
+    void count_at(std::size_t place, const Counts& counts, Count time) {
+        add_counts(report_.totals, counts);
+        add_counts(report_.hosts[place].counts, counts);
+        count_moment(time, {counts.connections, counts.refused});
     }
 
     void count_moment(Count time, Moment moment) {
@@ -159,6 +185,7 @@ private:
 
     Report report_;
     std::unordered_map<std::string, std::size_t> places_;  // In `report_.hosts`.
+    std::map<std::size_t, RefusedLookups> refused_lookups_;
     std::size_t spent_on_refused_ = 0;
     std::size_t spent_on_others_ = 0;
     Count resolution_ = 1;

@@ -50,6 +50,14 @@ TEST_F(Report, ShowsTheLastRunByDefault) {
     EXPECT_FALSE(fields.contains("hosts.2.host"));
 }
 
+TEST_F(Report, RefusedNameCountsOnceForEachTry) {
+    inside({}, "curl -s no.example.org; curl -s no.example.org; dig AAAA v6.example.org");
+    EXPECT_GT(audit_log().count("dns_blocked", {{"host", "no.example.org"}}), 2);
+    EXPECT_THAT(devs({"report"}),
+                Prints(AllOf(ContainsRegex("no.example.org +refused +0 +2 "),
+                             ContainsRegex("v6.example.org +refused +0 +1 "), HasSubstr("0 connections, 3 refused"))));
+}
+
 TEST_F(Report, TableHasVerdictConnectionsBytesAndRule) {
     EXPECT_THAT(report(sample()),
                 Prints(AllOf(ContainsRegex("no.example.org +refused +0 +3 "),
