@@ -64,6 +64,23 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
     return std::ranges::any_of(names, [&](std::string_view each) { return equals_ignoring_case(name, each); });
 }
 
+// apt asks for `/repo/./InRelease`. A plain `.` cannot climb, so a server reads the path as sent or as this.
+std::string without_lone_dots(std::string_view path) {
+    std::string plain(path);
+    while (contains(plain, "/./")) plain = replace_all(plain, "/./", "/");
+    return plain;
+}
+
+Allowed require_request(const Policy& policy, const Target& target, const RequestHead& head, const Request& request) {
+    // Many frameworks let these headers turn an allowed method into another.
+    for (const auto& field : head.fields) {
+        if (is_one_of(field.name, {"x-http-method-override", "x-http-method", "x-method-override"})) {
+            require_allowed(policy.decide(target, {field.value, request.path, request.two_way}));
+        }
+    }
+    return require_allowed(policy.decide(target, request));
+}
+
 }  // namespace
 
 JudgedRequest judge_request(Connection& connection, const Entrance& entrance, const RequestHead& head,
@@ -85,16 +102,16 @@ JudgedRequest judge_request(Connection& connection, const Entrance& entrance, co
     }
 
     const bool is_download = is_one_of(head.method, {"GET", "HEAD"});
-    const Request request{head.method, path_of(head), judged.upgrade || (is_download && !head.framing.is_empty())};
-    attempt = Attempt(judged.target, head.method, request.path);
-    if (has_dot_segment(request.path)) throw HttpError(400, "the path has a dot segment");
-    // Many frameworks let these headers turn an allowed method into another.
-    for (const auto& field : head.fields) {
-        if (is_one_of(field.name, {"x-http-method-override", "x-http-method", "x-method-override"})) {
-            require_allowed(policy.decide(judged.target, {field.value, request.path, request.two_way}));
-        }
+    const auto path = without_lone_dots(path_of(head));
+    const Request request{head.method, path, judged.upgrade || (is_download && !head.framing.is_empty())};
+    attempt = Attempt(judged.target, head.method, path);
+    if (has_dot_segment(path)) throw HttpError(400, "the path has a dot segment");
+    const auto allowed = require_request(policy, judged.target, head, request);
+    if (const auto sent = path_of(head); sent != path) {
+        attempt = Attempt(judged.target, head.method, sent);
+        require_request(policy, judged.target, head, {head.method, sent, request.two_way});
     }
-    connection.record(attempt, require_allowed(policy.decide(judged.target, request)));
+    connection.record(attempt, allowed);
     connection.request = {std::string(request.method), std::string(request.path), request.two_way};
     return judged;
 }

@@ -145,11 +145,15 @@ TEST_F(Presets, EachFollowsItsClientsFiles) {
 TEST_F(Presets, AptUpdatesFromItsSourcesWithNoRefusal) {
     become(User::root);
     use_empty("/etc/apt");
-    write("/etc/apt/sources.list", "deb [trusted=yes] http://archive.example.com/ apt/\n");
+    write("/etc/apt/sources.list",
+          "deb [trusted=yes] http://archive.example.com/ apt/\n"
+          "deb [trusted=yes] http://flat.example.com/apt ./\n");
     write(web_root / "apt/Packages", "Package: sample\nVersion: 1\nArchitecture: all\n");
-    EXPECT_THAT(outside("mkdir -p lists/partial; devs-sandbox run --fail-on-block -- apt-get update "
-                        "-o APT::Sandbox::User=root -o Dir::State=$PWD -o Dir::Cache=$PWD >&2 && cat lists/*Packages"),
-                Prints(HasSubstr("Package: sample")));
+    EXPECT_THAT(
+        outside(
+            "mkdir -p lists/partial; devs-sandbox run --fail-on-block -- apt-get update "
+            "-o APT::Sandbox::User=root -o Dir::State=$PWD -o Dir::Cache=$PWD >&2 && grep -l sample lists/*Packages"),
+        Prints(AllOf(HasSubstr("archive.example.com"), HasSubstr("flat.example.com"))));
 }
 
 TEST_F(Presets, MirrorsVariableIsFollowedAndReachesTheClient) {

@@ -47,8 +47,8 @@ TEST_P(Framing, AmbiguousLengthsGet400) {
 
 TEST_P(Framing, DotSegmentsGet400HoweverEncoded) {
     Strings requests;
-    for (const std::string path : {"/a/../b", "/a/./b", "/a/..", "/a/%2e%2E/b", "/a/.%2e?x", "/a%2f..%2fb", "/a/..%5cb",
-                                   "/a/..;x/b", "/a/%252e%252e/b"}) {
+    for (const std::string path : {"/a/../b", "/a/./../b", "/a/%2e/b", "/a/..", "/a/%2e%2E/b", "/a/.%2e?x",
+                                   "/a%2f..%2fb", "/a/..%5cb", "/a/..;x/b", "/a/%252e%252e/b"}) {
         requests.push_back(request("GET " + path, own));
     }
     expect_each_gets("400", requests);

@@ -43,6 +43,21 @@ TEST_P(RequestRules, DenyCarvesRequestsOutOfAnAllowedHost) {
     EXPECT_THAT(inside(allow(own), script), Out("200 200 200 200 200 "));
 }
 
+TEST_P(RequestRules, LoneDotPassesOnlyWhereThePathDoesWithAndWithoutIt) {
+    start_origin();
+    const auto get = [&](const Strings& rules, const std::string& path) {
+        return statuses(send(rules, own, request("GET " + path, own)));
+    };
+    const auto fenced = downloads + Strings{"--deny", own + "/packages/private/*"};
+    EXPECT_EQ(get(fenced, "/packages/./private/a"), "403");
+    EXPECT_EQ(get(fenced, "/packages/././/./private/a"), "403");
+    EXPECT_EQ(get(allow(own + "/packages/*/a"), "/packages/./a"), "403");
+    EXPECT_EQ(get(downloads, "/./packages/a"), "403");
+    EXPECT_EQ(origin_log(), "");
+    EXPECT_EQ(get(fenced, "/packages/./a"), "200");
+    EXPECT_EQ(get(downloads, "/packages/./private/a"), "200");
+}
+
 TEST_P(RequestRules, ApplyThroughTheExplicitProxy) {
     start_origin();
     EXPECT_THAT(inside(downloads, cat("for method in GET POST; do ", status_from, "-x $DEVS_SANDBOX_PROXY -X $method ",
