@@ -43,6 +43,24 @@ TEST_F(Learn, KeepsTheAddressGuardAndDenyRules) {
     EXPECT_EQ(origin_log(), "");
 }
 
+TEST_F(Learn, KeepsTheAddressRuleThatLetANamePastTheGuard) {
+    start_origin(network_folder / "site", "127.0.0.1", Side::workstation);
+    const auto script = fetch + "loopback.example.com";
+    const auto learnt = learn(script, allow("127.0.0.1:80", "10.0.0.10:5432"));
+    EXPECT_THAT(learnt, Prints(Not(HasSubstr("10.0.0.10"))));
+    EXPECT_THAT(inside({"--policy", write(scratch / "learnt.toml", learnt.out)}, script), Exits(0));
+    EXPECT_THAT(learn(fetch + ok + "/hello", allow("127.0.0.1:80")), Prints(Not(HasSubstr("127.0.0.1"))));
+}
+
+TEST_F(Learn, SaveDoesNotWriteThroughASymlinkThatTheCommandMade) {
+    write("devs-sandbox.toml", "");
+    write(home / ".hushlogin", "");
+    must("devs-sandbox policy trust");
+    EXPECT_THAT(learn(cat(fetch, ok, "/hello; ln -sf ~/.hushlogin devs-sandbox.toml"), {"--save"}),
+                Err(HasSubstr("nothing was saved")));
+    EXPECT_EQ(read(home / ".hushlogin"), "");
+}
+
 TEST_F(Learn, KeepsFilesAndVariablesHidden) {
     write(home / ".aws/credentials", "made-up key\n");
     env["API_TOKEN"] = "made-up token";
