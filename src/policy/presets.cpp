@@ -24,6 +24,13 @@ std::string program_of(const Strings& command) {
     return command.empty() ? "" : Path(command.front()).filename().native();
 }
 
+// Most commands have no preset, and parsing every file to learn that would slow each of them.
+bool may_name(std::string_view text, const std::string& program) {
+    return std::ranges::any_of(Strings{program.substr(0, 2), cat(program[0], '*'), "*"}, [&](const auto& start) {
+        return contains(text, '"' + start) || contains(text, '\'' + start);
+    });
+}
+
 void add_urls(std::string_view text, Strings& urls) {
     for (auto word : split(text, " \t\n\"'<>,|")) {
         const auto start = std::min(word.find("http://"), word.find("https://"));
@@ -35,7 +42,6 @@ void add_urls(std::string_view text, Strings& urls) {
 
 // Works for INI, TOML, YAML, XML and apt's two formats alike: a key, then URLs on its line or indented below.
 void add_urls_under_keys(std::string_view text, const Strings& keys, Strings& urls) {
-    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
     std::optional<std::size_t> key_indent;
     while (!text.empty()) {
         const auto raw = text.substr(0, text.find('\n'));
@@ -90,13 +96,11 @@ Path Preset::file_of(const std::string& name) {
 }
 
 std::optional<Preset> Preset::for_command(const Strings& command) {
-    // Most commands have no preset, and parsing every file to learn that would slow each of them.
     const auto program = program_of(command);
-    const auto stem = program.substr(0, 2);
     if (program.empty()) return std::nullopt;
     for (const auto& [name, file] : preset_files()) {
         const auto text = read_file(file);
-        if (!contains(text, '"' + stem) && !contains(text, '\'' + stem)) continue;
+        if (!may_name(text, program)) continue;
         if (Preset preset(name, text); preset.is_chosen_by(command)) return preset;
     }
     return std::nullopt;
@@ -116,7 +120,7 @@ bool Preset::is_chosen_by(const Strings& command) const {
     });
 }
 
-Strings Preset::mirrors(const Strings& command, const AskClient& ask) const {
+Strings Preset::mirrors(const Strings& command, const AskClient& ask, const ReadSettings& read) const {
     Strings urls;
     bool asked = false;
     for (const auto& question : values("mirrors.ask")) {
@@ -131,7 +135,7 @@ Strings Preset::mirrors(const Strings& command, const AskClient& ask) const {
     for (const auto& name : values("mirrors.variables")) add_urls(variable(name).value_or(""), urls);
     for (const auto& pattern : values("mirrors.files")) {
         for (const auto& file : files_matching(pattern)) {
-            add_urls_under_keys(read_if_present(file).value_or(""), values("mirrors.keys"), urls);
+            add_urls_under_keys(read(file), values("mirrors.keys"), urls);
         }
     }
     return urls;

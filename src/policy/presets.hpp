@@ -8,6 +8,8 @@ namespace devs {
 
 // Runs a client's command in an offline sandbox and returns what it printed.
 using AskClient = std::function<std::string(const Strings& command)>;
+// The text of a settings file; empty unless it is the user's own word.
+using ReadSettings = std::function<std::string(const Path& file)>;
 
 // A data file that says what an ecosystem or an agent needs. The user's own, in the config folder, come first.
 class Preset {
@@ -25,8 +27,8 @@ public:
     bool asks_a_client() const { return !values("mirrors.ask").empty(); }
     const Settings& settings() const { return file_.settings; }
 
-    // The registries that the user's own configuration names, as URLs. A project's files are never read.
-    Strings mirrors(const Strings& command, const AskClient& ask) const;
+    // The registries that the user's own configuration names, as URLs.
+    Strings mirrors(const Strings& command, const AskClient& ask, const ReadSettings& read) const;
     Settings rules_for(const Strings& mirrors) const;
 
 private:

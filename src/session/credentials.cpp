@@ -61,7 +61,7 @@ Credentials::Credentials(const Config& config) : hosts(configured_secret_hosts(c
 // Only for a host with a request rule, such as the preset's: a plain `--allow` of the registry, meant for an
 // install, must not lend the token to a script that publishes.
 void Credentials::add_npm_tokens(const Config& config) {
-    const auto settings = Npmrc::of_user();
+    const Npmrc settings(read_user_file(Npmrc::users_file(), config.project));
     npmrc = settings.harmless_lines();
     for (const auto& token : config.offline ? std::vector<Npmrc::Token>() : settings.tokens()) {
         // Over plain HTTP the placeholder would go out as it is, and a wrong token is worse than none.

@@ -8,6 +8,7 @@
 #include "policy/presets.hpp"
 #include "policy/trust.hpp"
 #include "session/ask_client.hpp"
+#include "view/user_file.hpp"
 
 namespace devs {
 namespace {
@@ -71,9 +72,16 @@ Settings read_project_file(const Invocation& invocation, Loaded& loaded) {
     return settings;
 }
 
-Settings mirror_rules(const Preset& preset, const Strings& command, const Project& project) {
-    return preset.rules_for(
-        preset.mirrors(command, [&](const Strings& words) { return ask_client(words, project.root); }));
+Settings mirror_rules(Loaded& loaded, const Preset& preset, const Strings& command) {
+    const auto& project = loaded.project.root;
+    const auto ask = [&](const Strings& words) { return ask_client(words, project); };
+    const auto read = [&](const Path& path) {
+        auto file = read_user_file(path, project);
+        if (!file.is_the_projects) return std::move(file.text);
+        loaded.notices.push_back(cat(path, " leads into the project, so its registries need --allow HOST"));
+        return std::string();
+    };
+    return preset.rules_for(preset.mirrors(command, ask, read));
 }
 
 // A preset gives defaults: what the user set stands.
@@ -89,7 +97,7 @@ void add_preset(Loaded& loaded, const Preset& preset, const Strings& command) {
     config.files.fresh_home = config.files.fresh_home || is_fresh;
     std::ranges::move(own_variables, std::back_inserter(config.env));
     if (config.offline) return;
-    const auto rules = mirror_rules(preset, command, loaded.project);
+    const auto rules = mirror_rules(loaded, preset, command);
     for (const auto& setting : rules) config.add(setting);
     if (rules.empty() && preset.asks_a_client()) {
         loaded.notices.push_back(
@@ -98,12 +106,13 @@ void add_preset(Loaded& loaded, const Preset& preset, const Strings& command) {
 }
 
 // Their rules open nothing that learning does not, but show which requests each would have let through.
-void add_presets_for_learning(Config& config, const Strings& command, const Project& project) {
+void add_presets_for_learning(Loaded& loaded, const Strings& command) {
+    auto& config = loaded.config;
     for (const auto& name : Preset::names()) {
         const auto preset = Preset::load(name);
         if (!preset.is_for_learning() || std::ranges::count(config.presets, name) != 0) continue;
         auto settings = preset.settings();
-        append(settings, mirror_rules(preset, command, project));
+        append(settings, mirror_rules(loaded, preset, command));
         for (const auto& setting : settings) {
             if (setting.option->name == "allow") config.add(setting);
         }
@@ -123,7 +132,7 @@ void add_presets(const Invocation& invocation, Loaded& loaded) {
     for (std::size_t at = 0; at < config.presets.size(); ++at) {
         add_preset(loaded, Preset::load(config.presets[at]), invocation.command);
     }
-    if (invocation.learning && !config.offline) add_presets_for_learning(config, invocation.command, loaded.project);
+    if (invocation.learning && !config.offline) add_presets_for_learning(loaded, invocation.command);
 }
 
 }  // namespace
@@ -169,6 +178,7 @@ Loaded load(const Invocation& invocation) {
                              [](const Setting& each) { return each.option->name == "project"; });
     }
     loaded.project = find_project(choices);
+    config.project = loaded.project.root;
     for (const auto& source : user_sources) {
         if (!loaded.project.root.empty()) source->base = loaded.project.root;
     }

@@ -11,5 +11,6 @@ core_sources += files(
   'system.cpp',
   'toml_filter.cpp',
   'toolchains.cpp',
+  'user_file.cpp',
   'view.cpp',
 )

@@ -36,24 +36,27 @@ bool is_harmless(const std::string& key) {
 
 }  // namespace
 
-Npmrc::Npmrc(std::string_view text) {
-    for (const auto line : lines(text)) {
+Npmrc::Npmrc(const UserFile& file) {
+    const auto fill = [&](std::string_view text) { return file.is_the_projects ? cat(text) : with_variables(text); };
+    for (const auto line : lines(file.text)) {
         if (line[0] == ';' || line[0] == '#') continue;
         const auto equals = line.find('=');
         const auto value = equals == std::string_view::npos ? "true" : unquoted(trim(line.substr(equals + 1)));
-        auto filled = with_variables(value);
+        auto filled = fill(value);
         // A variable must not be able to add a line.
         if (filled.find_first_of("\r\n") != std::string::npos) {
             filled = trim(filled.substr(0, filled.find_first_of("\r\n")));
         }
-        entries_.emplace_back(with_variables(unquoted(trim(line.substr(0, equals)))), std::move(filled));
+        auto key = fill(unquoted(trim(line.substr(0, equals))));
+        if (file.is_the_projects && key.starts_with("//")) continue;
+        entries_.emplace_back(std::move(key), std::move(filled));
     }
 }
 
-Npmrc Npmrc::of_user() {
+Path Npmrc::users_file() {
     const auto named = variable("npm_config_userconfig");
     const auto file = named ? *named : variable("NPM_CONFIG_USERCONFIG").value_or("~/.npmrc");
-    return Npmrc(read_if_present(expand_path(file, home_folder())).value_or(""));
+    return expand_path(file, home_folder());
 }
 
 std::optional<std::string> Npmrc::value(std::string_view key) const {

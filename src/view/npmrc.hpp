@@ -1,15 +1,16 @@
 #pragma once
 
-#include "base/files.hpp"
 #include "policy/host.hpp"
+#include "view/user_file.hpp"
 
 namespace devs {
 
 // One of npm's settings files, with `${VARIABLES}` filled in.
 class Npmrc {
 public:
-    explicit Npmrc(std::string_view text);
-    static Npmrc of_user();
+    // One that is the project's keeps its variables as written, and gives no token.
+    explicit Npmrc(const UserFile& file);
+    static Path users_file();
 
     struct Token {
         std::string key;  // `//host/path/:_authToken`

@@ -96,7 +96,7 @@ Variables plan_variables(const Config& config, const Surroundings& surroundings)
 }
 
 // The files and folders of CAs that the variables and the carried settings name.
-std::set<Path> named_cas(const PlannedView& planned) {
+std::set<Path> named_cas(const PlannedView& planned, const Paths& carried) {
     std::set<Path> named;
     for (const auto& [name, value] : planned.variables) {
         if (std::ranges::count(ca_variables(), name) == 0) continue;
@@ -104,8 +104,7 @@ std::set<Path> named_cas(const PlannedView& planned) {
     }
     for (const auto& [target, mount] : planned.view.mounts()) {
         // A repository's configuration is not the user's word: a command could have written it.
-        const auto* above = mount_above(planned.view.mounts(), target);
-        const bool is_carried = above != nullptr && above->first == planned.home && !above->second.shows_host();
+        const bool is_carried = std::ranges::count(carried, target) != 0;
         const bool is_installed = target.native().ends_with("/etc/npmrc") && !planned.view.is_writable_area(target);
         for (const auto line : lines(is_carried || is_installed ? std::string_view(mount.content) : "")) {
             const auto end = std::min(line.find_first_of(" \t="), line.size());
@@ -119,9 +118,9 @@ std::set<Path> named_cas(const PlannedView& planned) {
 }
 
 // Of a folder, only the hashed names that TLS libraries look up.
-void add_cas(PlannedView& planned) {
+void add_cas(PlannedView& planned, const Paths& carried) {
     auto& view = planned.view;
-    for (const auto& path : named_cas(planned)) {
+    for (const auto& path : named_cas(planned, carried)) {
         const auto traced = view.trace(path);
         if (!traced.exists || traced.planted) continue;
         const bool is_many = is_folder(traced.real);
@@ -144,7 +143,8 @@ PlannedView plan_view(const Config& config, const Project& project, const Surrou
     auto& view = planned.view;
     const auto& files = config.files;
     if (!project.root.empty()) view.expect_writes_in(project.root);
-    if (const auto& withheld = surroundings.withheld_project; !withheld.empty()) view.expect_writes_in(withheld);
+    const auto& withheld = surroundings.withheld_project;
+    if (!withheld.empty()) view.expect_writes_in(withheld);
     for (const auto& path : files.write) {
         if (const auto traced = view.trace(path); !traced.planted) view.expect_writes_in(traced.real);
     }
@@ -165,13 +165,12 @@ PlannedView plan_view(const Config& config, const Project& project, const Surrou
     add_repositories(planned, config);
     // First so that nothing below them is offered, and again in `seal_view` for what is offered above them.
     for (const auto& path : files.hide) view.hide(path);
-
-    if (!surroundings.withheld_project.empty()) view.hide(surroundings.withheld_project);
+    if (!withheld.empty()) view.hide(withheld);
 
     planned.variables = plan_variables(config, surroundings);
     if (!surroundings.image) add_toolchains(view, planned.home);
-    carry_settings(view, {planned.home, project.root, std::move(npmrc)});
-    add_cas(planned);
+    add_cas(planned, carry_settings(view, {planned.home, withheld.empty() ? project.root : withheld, std::move(npmrc),
+                                           !withheld.empty()}));
     if (!project.root.empty() && status_of(project.root / ".devs")) view.hide(project.root / ".devs", false);
     return planned;
 }

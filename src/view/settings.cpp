@@ -12,7 +12,6 @@ namespace {
 
 // For INI, env and YAML files. A key that is indented, or an item of a list, belongs to the one above it.
 std::string keep_lines(std::string_view text, std::string_view globs) {
-    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
     std::string out;
     bool keeping = false;
     bool kept_any = false;
@@ -45,12 +44,7 @@ std::string keep_toml(std::string_view text, std::string_view globs) {
 }
 
 std::string keep_maven_mirrors(std::string_view whole, std::string_view) {
-    std::string text;
-    for (auto start = whole.find("<!--"); start != std::string_view::npos; start = whole.find("<!--")) {
-        text += whole.substr(0, start);
-        whole.remove_prefix(std::min(whole.find("-->", start), whole.size() - 3) + 3);
-    }
-    text += whole;
+    const auto text = without_xml_comments(whole);
     const auto start = text.find("<mirrors>");
     const auto end = text.find("</mirrors>", start);
     const auto mirrors = end == std::string::npos ? "" : text.substr(start, end - start) + "</mirrors>";
@@ -95,26 +89,6 @@ Path on_host(std::string_view file) {
     return home_folder() / file;
 }
 
-// A dotfile may be a symlink into the project, and then whatever the command makes of it.
-std::string read_settings(const View& view, const Path& file) {
-    if (!status_of(file)) return "";
-    const auto traced = view.trace(file);
-    if (traced.planted) return "";
-    auto text = read_if_present(traced.real).value_or("");
-    // Else a file with bare carriage returns would be one line, which passes or not by its first key.
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        if (text[at] == '\r' && text[at + 1] != '\n') text[at] = '\n';
-    }
-    return text;
-}
-
-void carry(View& view, const Path& target, std::string content) {
-    const auto* holder = view.holder(target);
-    const bool is_private = holder != nullptr &&
-                            (holder->second.kind == Mount::Kind::home || holder->second.kind == Mount::Kind::temporary);
-    if (!content.empty() && is_private) view.replace(target, std::move(content));
-}
-
 bool is_harmless_for_git(const std::string& name) {
     return matches_any(
         "user.name user.email user.useconfigonly author.* committer.* init.defaultbranch core.autocrlf core.eol "
@@ -124,50 +98,93 @@ bool is_harmless_for_git(const std::string& name) {
         name);
 }
 
-// With its includes in place.
-std::string git_settings_in(const View& view, const Path& file, const Path& project, int depth = 0) {
-    const auto text = read_settings(view, file);
-    auto whole = text.empty() ? "" : cat(text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text, '\n');
-    for (const auto& included : depth < 4 ? git_config_includes(text, file, project) : Paths()) {
-        whole += git_settings_in(view, included, project, depth + 1);
-    }
-    return whole;
+bool names_no_file_for_git(const std::string& name) {
+    return is_harmless_for_git(name) && name != "http.sslcainfo";
 }
 
-void carry_git_settings(View& view, const CarriedSettings& settings) {
-    std::string text;
-    for (const auto* file : {".config/git/config", ".gitconfig"}) {
-        text += git_settings_in(view, on_host(file), settings.project);
+class Carrier {
+public:
+    Carrier(View& view, const CarriedSettings& settings) : view_(view), settings_(settings) {}
+
+    void carry_git() {
+        std::string text;
+        const auto named = variable("GIT_CONFIG_GLOBAL");
+        for (const auto& file :
+             named ? Paths{tidy(*named, "/")} : Paths{on_host(".config/git/config"), on_host(".gitconfig")}) {
+            text += git_settings_in(file);
+        }
+        // Git reads this file and then ~/.gitconfig, which stays the command's to change.
+        carry(".config/git/config", filter_git_config(text, is_harmless_for_git));
+        for (const auto& [key, name] : {std::pair("core.excludesfile", ".config/git/ignore"),
+                                        std::pair("core.attributesfile", ".config/git/attributes")}) {
+            const auto chosen = git_config_value(text, key);
+            auto file = read(chosen ? expand_path(*chosen, home_folder()) : on_host(name));
+            carry(name, std::move(file.text), file.is_the_projects);
+        }
     }
-    if (const auto named = variable("GIT_CONFIG_GLOBAL")) {
-        text = git_settings_in(view, tidy(*named, "/"), settings.project);
+
+    void carry_formats() {
+        for (const auto& format : formats) {
+            for (const auto name : split(format.files, " ")) {
+                const auto file = read(on_host(name));
+                if (!file.text.empty()) carry(name, format.filter(file.text, format.keys), file.is_the_projects);
+            }
+        }
     }
-    // Git reads this file and then ~/.gitconfig, which stays the command's to change.
-    carry(view, settings.home / ".config/git/config", filter_git_config(text, is_harmless_for_git));
-    for (const auto& [key, name] :
-         {std::pair("core.excludesfile", "ignore"), std::pair("core.attributesfile", "attributes")}) {
-        const auto named = git_config_value(text, key);
-        const auto file = named ? expand_path(*named, home_folder()) : on_host(cat(".config/git/", name));
-        carry(view, settings.home / ".config/git" / name, read_settings(view, file));
+
+    void carry_npm() {
+        carry(".npmrc", settings_.npmrc, read(Npmrc::users_file()).is_the_projects);
+        // pnpm would move its store into the project, which is another mount, and then refuse the result outside.
+        if (!find_on_path("pnpm")) return;
+        const auto file = read(on_host(".config/pnpm/rc"));
+        const Npmrc pnpm(file);
+        const auto store = pnpm.value("store-dir").value_or(pnpm_store());
+        carry(".config/pnpm/rc", cat(pnpm.harmless_lines(), "store-dir=", store, '\n'), file.is_the_projects);
     }
-}
+
+    Paths users_own;
+
+private:
+    UserFile read(const Path& path) const {
+        auto file = read_user_file(path, settings_.project);
+        if (file.text.empty()) return file;
+        if (view_.trace(path).planted || (file.is_the_projects && settings_.withholds_project)) file.text.clear();
+        return file;
+    }
+
+    // With its includes in place.
+    std::string git_settings_in(const Path& path, int depth = 0) const {
+        const auto file = read(path);
+        if (file.is_the_projects) return filter_git_config(file.text, names_no_file_for_git) + '\n';
+        auto whole = file.text.empty() ? "" : file.text + '\n';
+        for (const auto& included : depth < 4 ? git_config_includes(file.text, path, settings_.project) : Paths()) {
+            whole += git_settings_in(included, depth + 1);
+        }
+        return whole;
+    }
+
+    void carry(std::string_view name, std::string content, bool is_the_projects = false) {
+        const auto target = settings_.home / name;
+        const auto* holder = view_.holder(target);
+        const bool is_private = holder != nullptr && (holder->second.kind == Mount::Kind::home ||
+                                                      holder->second.kind == Mount::Kind::temporary);
+        if (trim(content).empty() || !is_private) return;
+        if (!is_the_projects) users_own.push_back(target);
+        view_.replace(target, std::move(content));
+    }
+
+    View& view_;
+    const CarriedSettings& settings_;
+};
 
 }  // namespace
 
-void carry_settings(View& view, const CarriedSettings& settings) {
-    carry_git_settings(view, settings);
-    carry(view, settings.home / ".npmrc", settings.npmrc);
-    for (const auto& format : formats) {
-        for (const auto file : split(format.files, " ")) {
-            const auto text = read_settings(view, on_host(file));
-            if (!text.empty()) carry(view, settings.home / file, format.filter(text, format.keys));
-        }
-    }
-    // pnpm would move its store into the project, which is another mount, and then refuse the result outside.
-    if (!find_on_path("pnpm")) return;
-    const Npmrc pnpm(read_settings(view, on_host(".config/pnpm/rc")));
-    const auto store = pnpm.value("store-dir").value_or(pnpm_store());
-    carry(view, settings.home / ".config/pnpm/rc", cat(pnpm.harmless_lines(), "store-dir=", store, '\n'));
+Paths carry_settings(View& view, const CarriedSettings& settings) {
+    Carrier carrier(view, settings);
+    carrier.carry_git();
+    carrier.carry_npm();
+    carrier.carry_formats();
+    return std::move(carrier.users_own);
 }
 
 Path pnpm_store() {
@@ -183,7 +200,7 @@ void filter_installation_settings(View& view, const Path& prefix) {
         if (auto kept = clean(*text); kept != *text) view.replace(traced.real, std::move(kept));
     };
     const auto npm = [](const std::string& text) {
-        const Npmrc settings(text);
+        const Npmrc settings(UserFile{text});
         const auto own_prefix = settings.value("prefix");
         return settings.harmless_lines() + (own_prefix ? cat("prefix=", *own_prefix, '\n') : "");
     };

@@ -117,6 +117,33 @@ TEST_F(Presets, NpmFollowsTheUsersSettingsAndNeverTheProjects) {
     expect_verdicts({"--preset", "npm"}, {"later.example.com"}, {"first.example.com"});
 }
 
+TEST_F(Presets, SettingsThatLeadIntoTheProjectDoNotWidenThePolicy) {
+    write("npmrc", "registry=https://npm.example.com/\n");
+    write("yarnrc", "registry https://yarn.example.com/\n");
+    write("pip/pip.conf", "[global]\nindex-url = https://pip.example.com/\n");
+    write(home / "other/file", "");
+    add_program("yarn", "cat ~/.yarnrc");
+    must("ln -s $PWD/npmrc ~/.npmrc; ln -s $PWD/yarnrc ~/.yarnrc; ln -s $PWD/pip ~/.pip");
+    for (const char* host : {"npm.example.com", "yarn.example.com", "pip.example.com"}) {
+        const Strings question{"policy", "explain", "--preset", "npm,pypi", host, "--", "yarn"};
+        EXPECT_THAT(devs(question, {.cwd = home / "other"}), AllOf(Exits(0), Err(""))) << host;
+        EXPECT_THAT(devs(question), AllOf(Exits(1), Err(HasSubstr(".npmrc leads into the project")))) << host;
+    }
+}
+
+TEST_F(Presets, MirrorInAnXmlCommentIsNotFollowed) {
+    write(home / ".m2/settings.xml",
+          "<!--\n  <url>https://old.example.com/</url>\n-->\n<url>https://new.example.com/</url>\n");
+    expect_verdicts({"--preset", "maven"}, {"new.example.com"}, {"old.example.com"});
+}
+
+TEST_F(Presets, UsersOwnIsChosenByAGlobWithAStarInFront) {
+    write(home / ".config/devs-sandbox/presets/own.toml",
+          "preset.commands = ['*-sync']\nnetwork.allow = ['sync.example.com']\n");
+    EXPECT_THAT(explain("sync.example.com", {"--", "docs-sync"}), Exits(0));
+    EXPECT_THAT(explain("sync.example.com", {"--", "docs"}), Exits(1));
+}
+
 TEST_F(Presets, EachFollowsItsClientsFiles) {
     use_copy_of("/etc");
     use_empty("/etc/apt");

@@ -14,6 +14,22 @@ TEST_F(EarlierRun, PlantedGitConfigurationShowsNoHostFile) {
     EXPECT_THAT(inside({}, "cat ~/.aws/credentials"), AllOf(Fails(), Out("")));
 }
 
+TEST_F(EarlierRun, SettingsThatLeadIntoTheProjectBringInNothingOfTheHosts) {
+    write("npmrc", "ignore-scripts=true\nloglevel=${API_TOKEN}\ncafile=~/.aws/first\n");
+    write("gitconfig",
+          "[user]\nname = Tester\n[core]\nexcludesfile = ~/.aws/second\n[http]\nsslcainfo = ~/.aws/third\n");
+    for (const std::string name : {"first", "second", "third"}) write(home / ".aws" / name, "made-up-" + name);
+    write(home / "other/file", "");
+    env["API_TOKEN"] = "made-up-token";
+    must("ln -s $PWD/npmrc ~/.npmrc; ln -s $PWD/gitconfig ~/.gitconfig");
+    const std::string script = "cat ~/.npmrc ~/.config/git/* ~/.aws/*";
+    EXPECT_THAT(inside({}, script),
+                Out(AllOf(HasSubstr("ignore-scripts"), HasSubstr("Tester"), Not(HasSubstr("made-up")))));
+    EXPECT_THAT(inside({}, script, {.cwd = home / "other"}),
+                Out(AllOf(HasSubstr("made-up-token"), HasSubstr("made-up-first"), HasSubstr("made-up-second"),
+                          HasSubstr("made-up-third"))));
+}
+
 TEST_F(EarlierRun, ProjectsOwnClientIsNotAskedForTheRegistry) {
     write(".venv/bin/npm", "#!/bin/sh\necho https://no.example.com/\n", 0755);
     write(".venv/pyvenv.cfg", "");

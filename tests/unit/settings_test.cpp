@@ -179,13 +179,13 @@ const std::string npmrc =
 
 TEST(NpmSettings, HarmlessLinesHoldNoCredential) {
     for (const auto& text : {npmrc, as_on_windows(npmrc)}) {
-        EXPECT_EQ(Npmrc(text).harmless_lines(),
+        EXPECT_EQ(Npmrc(UserFile{text}).harmless_lines(),
                   "registry=https://npm.example/\n@corp:registry=https://corp.example/npm/\nignore-scripts=true\n");
     }
 }
 
 TEST(NpmSettings, TokensAreFoundWithTheirRegistries) {
-    const Npmrc settings(as_on_windows(npmrc));
+    const Npmrc settings(UserFile{as_on_windows(npmrc)});
     Strings found;
     for (const auto& token : settings.tokens()) {
         found.push_back(cat(token.registry.text(), ' ', token.value, ' ', settings.line_for(token, "shown")));
@@ -197,7 +197,7 @@ TEST(NpmSettings, TokensAreFoundWithTheirRegistries) {
 
 TEST(NpmSettings, AVariableIsFilledInAndCannotAddALine) {
     ::setenv("DEVS_UNIT_VALUE", "warn\n_auth=made-up", 1);
-    const Npmrc settings("loglevel=${DEVS_UNIT_VALUE}\n//a.example/:_authToken=${DEVS_UNIT_UNSET?}\n");
+    const Npmrc settings(UserFile{"loglevel=${DEVS_UNIT_VALUE}\n//a.example/:_authToken=${DEVS_UNIT_UNSET?}\n"});
     ::unsetenv("DEVS_UNIT_VALUE");
     EXPECT_EQ(settings.harmless_lines(), "loglevel=warn\n");
     EXPECT_TRUE(settings.tokens().empty());
