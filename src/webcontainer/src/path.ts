@@ -14,9 +14,9 @@ function loosely(path: string): string {
   return percentDecode(percentDecode(toBytes(path)))
     .toLowerCase()
     .split(/[/\\]/)
-    .map((segment) => segment.trim())
+    .map((segment) => segment.replace(/;.*/s, "").trim())
     .filter((segment) => segment !== "")
-    .map((segment) => `/${segment.replace(/;.*/s, "")}`)
+    .map((segment) => `/${segment}`)
     .join("");
 }
 
@@ -41,7 +41,7 @@ export function matchesExactly(glob: string, path: string): boolean {
 
 export function matchesLoosely(glob: string, path: string): boolean {
   const [pattern, seen] = [loosely(glob), loosely(path)];
-  return matchesGlob(pattern, seen) || (path.endsWith("/") && matchesGlob(pattern, `${seen}/`));
+  return matchesGlob(pattern, seen) || matchesGlob(pattern, `${seen}/`);
 }
 
 /** Whether a server could resolve the path to another than the one that a rule saw. */

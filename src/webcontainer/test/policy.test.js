@@ -37,6 +37,7 @@ const REQUESTS = [
     yes: ["GET /", "GET /administrator"],
     no: ["GET /admin/", "GET /ADMIN/a", "GET //admin//a", "GET /%2561dmin/a", "GET /admin;x/a", "delete /a"],
   },
+  { allow: ["example.com"], deny: ["example.com/a/*"], yes: ["GET /;x/b"], no: ["GET /a", "GET /;x/a/b"] },
 ];
 
 for (const { allow, deny = [], yes, no } of REQUESTS) {
