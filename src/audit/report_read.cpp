@@ -106,9 +106,11 @@ public:
         if (auto counts = counts_of(name, event)) {
             const auto place = note_host(event, counts->refused > 0, time);
             if (name == "dns_blocked" && event.flag("incidental")) {
-                add(refused_lookups_[place].incidental, std::exchange(counts->refused, 0));
+                add(corrections_[place].incidental_lookups, std::exchange(counts->refused, 0));
             } else if (name == "dns_blocked") {
-                refused_lookups_[place].has_tries = true;
+                corrections_[place].has_other_lookups = true;
+            } else if (matches_any("private_address local_address", event.text("reason"))) {
+                add(corrections_[place].guarded, counts->refused);
             }
             count_at(place, *counts, time);
         } else if (name == "session_started") {
@@ -123,10 +125,7 @@ public:
     void count_damaged_line() { ++report_.damaged_lines; }
 
     Report finish() {
-        // As in the exit summary, those other questions count where nothing else stands for them.
-        for (const auto& [place, lookups] : refused_lookups_) {
-            if (!lookups.has_tries) count_at(place, {.refused = lookups.incidental}, report_.hosts[place].period.first);
-        }
+        for (const auto& [place, correction] : corrections_) correct(place, correction);
         std::ranges::sort(report_.hosts, [](const Host& left, const Host& right) {
             const auto weight = [](const Counts& counts) {
                 return std::tie(counts.refused, counts.bytes_received, counts.connections);
@@ -138,11 +137,21 @@ public:
     }
 
 private:
-    // A client that tries a name once asks for its IPv4 address, and often for more.
-    struct RefusedLookups {
-        bool has_tries = false;
-        Count incidental = 0;
+    // What can be counted only once all of a host's events are known.
+    struct Correction {
+        Count incidental_lookups = 0;  // Refused ones. As in the exit summary, they count where there are no others.
+        bool has_other_lookups = false;
+        Count guarded = 0;  // Logged as allowed by name, and then refused for the address.
     };
+
+    void correct(std::size_t place, const Correction& correction) {
+        auto& host = report_.hosts[place];
+        if (!correction.has_other_lookups)
+            count_at(place, {.refused = correction.incidental_lookups}, host.period.first);
+        const auto never_made = std::min(host.counts.connections, correction.guarded);
+        host.counts.connections -= never_made;
+        report_.totals.connections -= never_made;
+    }
 
     // Returns the host's place in the report.
     std::size_t note_host(const Event& event, bool is_refusal, Count time) {
@@ -185,7 +194,7 @@ private:
 
     Report report_;
     std::unordered_map<std::string, std::size_t> places_;  // In `report_.hosts`.
-    std::map<std::size_t, RefusedLookups> refused_lookups_;
+    std::map<std::size_t, Correction> corrections_;
     std::size_t spent_on_refused_ = 0;
     std::size_t spent_on_others_ = 0;
     Count resolution_ = 1;

@@ -58,6 +58,12 @@ TEST_F(Report, RefusedNameCountsOnceForEachTry) {
                              ContainsRegex("v6.example.org +refused +0 +1 "), HasSubstr("0 connections, 3 refused"))));
 }
 
+TEST_F(Report, HostThatTheAddressGuardRefusedHasNoConnection) {
+    inside({"--allow", "*.example.com"}, "curl -s http://intranet.example.com/ https://intranet.example.com/");
+    EXPECT_THAT(devs({"report"}), Prints(AllOf(ContainsRegex("intranet.example.com +refused +0 +2 "),
+                                               HasSubstr("0 connections, 2 refused"))));
+}
+
 TEST_F(Report, TableHasVerdictConnectionsBytesAndRule) {
     EXPECT_THAT(report(sample()),
                 Prints(AllOf(ContainsRegex("no.example.org +refused +0 +3 "),
