@@ -17,6 +17,7 @@ namespace {
 // For each listener on its own, so that the workload cannot crowd out the host's clients. More wait in the backlog.
 constexpr std::size_t max_http_clients = 64;
 constexpr std::size_t max_relays = 16;
+constexpr std::size_t max_large_reads = 2;
 constexpr std::size_t max_listeners = 4;
 
 std::string endpoint_at(Port port) {
@@ -73,15 +74,16 @@ struct Bridge::State {
                 make_masker(session, access.token), session.log()) {}
     ~State() { closing.raise(); }
 
-    void accept_forever(Fd listener, std::size_t max_clients, std::function<void(int)> serve) {
+    void accept_forever(Fd listener, std::size_t max_clients, std::function<void(int, const Turnstile&)> serve) {
         listeners.start(
             [this, max_clients, listener = std::make_shared<Fd>(std::move(listener)), serve = std::move(serve)] {
+                const Turnstile large_reads(max_large_reads);
                 for (Crew clients(max_clients);;) {
                     patience.wait(listener->get(), POLLIN);
                     try {
                         const auto client = std::make_shared<Fd>(check(
                             ::accept4(listener->get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC), "accept"));
-                        clients.start([&serve, client] { serve(client->get()); });
+                        clients.start([&serve, &large_reads, client] { serve(client->get(), large_reads); });
                     } catch (const std::exception&) {
                         wait_readable(closing.raised().fd, Duration(50));  // Out of descriptors or threads, for now.
                     }
@@ -90,9 +92,9 @@ struct Bridge::State {
     }
 
     void accept_http(Fd listener) {
-        accept_forever(std::move(listener), max_http_clients, [this](int socket) {
+        accept_forever(std::move(listener), max_http_clients, [this](int socket, const Turnstile& large_reads) {
             set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
-            serve_http(server, access, socket, patience);
+            serve_http(server, access, socket, large_reads, patience);
         });
     }
 
@@ -125,7 +127,9 @@ Bridge::Bridge(Session& session) : state_(std::make_unique<State>(session, sessi
     auto& state = *state_;
     state.accept_http(std::move(state.inside));
     state.accept_forever(listen_for_relays(session.control()), max_relays,
-                         [&state](int socket) { serve_lines(state.server, socket, socket, state.patience); });
+                         [&state](int socket, const Turnstile& large_reads) {
+                             serve_lines(state.server, socket, socket, large_reads, state.patience);
+                         });
 }
 
 Bridge::~Bridge() = default;
@@ -148,7 +152,7 @@ std::string Bridge::listen_on_host() {
 int Bridge::serve_stdio(int input, int output) {
     state_->listeners.start([&state = *state_, input, output] {
         try {
-            serve_lines(state.server, input, output, state.patience);
+            serve_lines(state.server, input, output, Turnstile(1), state.patience);
         } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the client left without a word.
         }
         state.stdio_ended.raise();

@@ -45,10 +45,21 @@ bool bears_token(const Head& head, std::string_view token) {
            CRYPTO_memcmp(words[1].data(), token.data(), token.size()) == 0;
 }
 
+struct Body {
+    std::shared_ptr<const void> place;  // Of a large one.
+    std::string text;
+};
+
 class Connection {
 public:
-    Connection(McpServer& server, const HttpAccess& access, int socket, const Patience& patience)
-        : server_(server), access_(access), socket_(socket), patience_(patience), reader_(socket) {}
+    Connection(McpServer& server, const HttpAccess& access, int socket, const Turnstile& large_reads,
+               const Patience& patience)
+        : server_(server),
+          access_(access),
+          socket_(socket),
+          large_reads_(large_reads),
+          patience_(patience),
+          reader_(socket) {}
 
     void serve() {
         try {
@@ -78,7 +89,7 @@ private:
                             .head = &head,
                             .patience = patience_,
                             .hangup = {.fd = socket_, .events = POLLRDHUP}};
-        const auto work = server_.accept(read_body(head), caller);
+        const auto work = server_.accept(read_body(head).text, caller);
         const auto reply = work();
         const bool is_last =
             head.version == "HTTP/1.0" || contains(to_lower(head.field("connection").value_or("")), "close");
@@ -144,13 +155,17 @@ private:
         }
     }
 
-    std::string read_body(const RequestHead& head) {
-        const auto patience = patience_.within(time_for_client);
+    Body read_body(const RequestHead& head) {
+        auto patience = patience_.within(time_for_client);
         const auto next_line = [&] { return reader_.line(max_request_head, patience); };
-        std::string body;
+        Body body;
         const auto take = [&](std::uint64_t size) {
-            if (size > max_message_size - body.size()) throw HttpError(413, "a message may have at most 16 MB");
-            reader_.take(size, body, patience);
+            if (size > max_message_size - body.text.size()) throw HttpError(413, "a message may have at most 16 MB");
+            if (!body.place && body.text.size() + size > large_message_size) {
+                body.place = large_reads_.enter(patience_);
+                patience = patience_.within(time_for_client);  // The wait was not the client's doing.
+            }
+            reader_.take(size, body.text, patience);
         };
         if (head.framing.length <= max_message_size &&
             equals_ignoring_case(head.field("expect").value_or(""), "100-continue")) {
@@ -188,6 +203,7 @@ private:
     McpServer& server_;
     const HttpAccess& access_;
     int socket_;
+    const Turnstile& large_reads_;
     const Patience& patience_;
     WireReader reader_;
     std::string headers_;  // Of the response that is being made.
@@ -195,8 +211,9 @@ private:
 
 }  // namespace
 
-void serve_http(McpServer& server, const HttpAccess& access, int socket, const Patience& patience) {
-    Connection(server, access, socket, patience).serve();
+void serve_http(McpServer& server, const HttpAccess& access, int socket, const Turnstile& large_reads,
+                const Patience& patience) {
+    Connection(server, access, socket, large_reads, patience).serve();
 }
 
 }  // namespace devs

@@ -11,6 +11,7 @@ struct HttpAccess {
 };
 
 // Serves the requests on one non-blocking connection.
-void serve_http(McpServer& server, const HttpAccess& access, int socket, const Patience& patience);
+void serve_http(McpServer& server, const HttpAccess& access, int socket, const Turnstile& large_reads,
+                const Patience& patience);
 
 }  // namespace devs

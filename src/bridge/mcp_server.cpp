@@ -12,7 +12,6 @@ constexpr std::string_view handshake_versions = "2025-11-25 2025-06-18 2025-03-2
 constexpr std::string_view batch_version = "2025-03-26";
 constexpr std::string_view version_key = "io.modelcontextprotocol/protocolVersion";
 constexpr std::string_view capabilities_key = "io.modelcontextprotocol/clientCapabilities";
-constexpr std::size_t large_message_size = 128 << 10;
 constexpr std::size_t max_batch_size = 32;
 
 enum Code {

@@ -9,6 +9,10 @@
 
 namespace devs {
 
+// Messages are held outside the sandbox's memory limit, so one that is larger waits for a place, to be read and again
+// to be parsed.
+constexpr std::size_t large_message_size = 128 << 10;
+
 struct McpReply {
     int status = 200;  // For HTTP.
     std::string body;  // Empty where there is nothing to say.
@@ -42,7 +46,7 @@ private:
     void cancel(const std::string& key);
 
     ToolProxy& proxy_;
-    Turnstile large_messages_{2};  // Parsed, one can take twenty times its size, outside the sandbox's memory limit.
+    Turnstile large_messages_{2};  // Parsed, one can take twenty times its size.
     std::mutex mutex_;
     std::multimap<std::string, std::weak_ptr<Latch>> calls_;  // By scope and request id.
 };

@@ -32,6 +32,11 @@ Patience Patience::unless(pollfd event) const {
     return narrower;
 }
 
+void Patience::throw_if_cancelled() const {
+    auto events = cancellations_;
+    if (::poll(events.data(), events.size(), 0) > 0) throw Cancelled();
+}
+
 void Patience::wait(std::span<pollfd> events) const {
     std::vector<pollfd> all(events.begin(), events.end());
     all.insert(all.end(), cancellations_.begin(), cancellations_.end());

@@ -50,6 +50,8 @@ public:
     Patience within(Duration time) const;
     Patience unless(pollfd event) const;
 
+    void throw_if_cancelled() const;
+
     // Returns when one of `events` has happened. Throws TimedOut or Cancelled.
     void wait(std::span<pollfd> events) const;
     void wait(int fd, short events) const;

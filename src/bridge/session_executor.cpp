@@ -56,6 +56,7 @@ public:
           workers_(session.control(), session.command({cat(helper_path), "--worker"})) {}
 
     ToolResult execute(const ApprovedCall& call, const Patience& patience) override {
+        patience.throw_if_cancelled();  // While it waited its turn.
         const auto& tool = call.tool();
         const auto limited = patience.within(config_.tool_timeout);
         try {

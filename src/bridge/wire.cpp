@@ -4,9 +4,14 @@
 
 namespace devs {
 
+void WireReader::release() {
+    const auto size = std::exchange(consumed_, 0);
+    buffer_.erase(0, size);
+    if (size > 0 && buffer_.capacity() > (1 << 20)) buffer_.shrink_to_fit();
+}
+
 bool WireReader::fill(const Patience& patience) {
-    buffer_.erase(0, std::exchange(consumed_, 0));
-    if (buffer_.empty() && buffer_.capacity() > (1 << 20)) buffer_.shrink_to_fit();
+    release();
     std::array<char, 65536> block;
     for (;;) {
         patience.wait(fd_, POLLIN);

@@ -118,6 +118,32 @@ TEST_F(BridgeProtocol, CancelledCallIsKilledAndGetsNoAnswer) {
     EXPECT_EQ(audit_log().count("tool_called", {{"outcome", "cancelled"}}), 1U);
 }
 
+TEST_F(BridgeProtocol, CancellationOvertakesTheCallsThatWaitTheirTurn) {
+    open();
+    std::string calls;
+    for (int id = 1; id <= 32; ++id) calls += shell_call(cat("touch ", id, "; exec sleep 600"), id) + '\n';
+    server->write(calls + shell_call("touch never", 33) + '\n' + shell_call("true", 34) + '\n');
+    ASSERT_TRUE(eventually([&] { return names_in(project).size() >= 32; }));
+    server->write(request("ping", "{}", 35) + '\n' + replace_all(cancel_first, ":1", ":33") + '\n');
+    EXPECT_THAT(ask(cancel_first), Has("id", "34"));
+    EXPECT_THAT(parse_json(server->read_line()), Has("id", "35"));
+    EXPECT_FALSE(fs::exists(project / "never"));
+}
+
+TEST_F(BridgeProtocol, MoreCallsThanCanWaitAreAllAnswered) {
+    std::string calls;
+    for (int id = 0; id < 150; ++id) calls += shell_call("sleep 0.1", id) + std::string(id * 50, ' ') + '\n';
+    EXPECT_EQ(must(R"(devs-sandbox mcp | grep '"exitCode":0' | sort -u | wc -l)", {.input = calls}), "150\n");
+}
+
+TEST_F(BridgeProtocol, OnlyTwoLargeMessagesAreReadAtOnce) {
+    write("crowd.py", read_file(source_folder / "tests/bridge/crowd.py"));
+    for (const char* transport : {"http", "relay"}) {
+        EXPECT_THAT(inside({"--mcp"}, cat("python3 crowd.py ", transport)),
+                    Prints("third: waits\nsmall: answered\nfirst: answered\nthird: answered\n"));
+    }
+}
+
 TEST_F(BridgeProtocol, OverHttpOnlyItsOwnClientCancelsACall) {
     start_session();
     auto caller = start(curl({"Mcp-Session-Id: one"}) + Strings{"-d", shell_call(hold_lock)});

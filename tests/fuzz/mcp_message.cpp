@@ -115,7 +115,7 @@ std::string converse(std::string_view input) {
     write_all(client.get(), input, "the bridge");
     ::shutdown(client.get(), SHUT_WR);
     try {
-        serve_http(server(), {cat(token), {"https://page.example"}}, socket.get(), {});
+        serve_http(server(), {cat(token), {"https://page.example"}}, socket.get(), Turnstile(1), {});
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a request that is cut off has no answer.
     }
     ::shutdown(socket.get(), SHUT_WR);
