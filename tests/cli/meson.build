@@ -1,6 +1,7 @@
 cli_tests = executable(
   'cli-tests',
   'commands_test.cpp',
+  'hardening_test.cpp',
   'manual_test.cpp',
   'policy_test.cpp',
   'presets_test.cpp',
