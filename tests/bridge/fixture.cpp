@@ -1,5 +1,7 @@
 #include "bridge/fixture.hpp"
 
+#include <csignal>
+
 #include "base/error.hpp"
 
 namespace devs::test {
@@ -28,7 +30,12 @@ testing::Matcher<const Fields&> IsError(const std::string& words) {
     return AllOf(Has("isError", "true"), Has("error", HasSubstr(words)));
 }
 
+// Not by a kill, after which a sanitized build would leave no counts.
 void Bridge::TearDown() {
+    if (server && server->running()) {
+        server->signal(SIGTERM);
+        server->wait();
+    }
     if (!endpoint.empty()) devs({"stop", "tools"});
 }
 

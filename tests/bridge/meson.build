@@ -5,6 +5,7 @@ bridge_tests = executable(
   'access_test.cpp',
   'protocol_test.cpp',
   'tools_test.cpp',
+  'worker_test.cpp',
   kwargs: end_to_end,
 )
 test('bridge', bridge_tests, kwargs: fast)
