@@ -72,19 +72,22 @@ executable(
   install_dir: program_dir,
 )
 
+# The sanitizers' runtimes cannot be linked statically.
+is_static = get_option('b_sanitize') == 'none'
+
 # Static too, since a container's image may have no libc. SQLite is in this program alone.
 executable(
   'devs-sandbox-mcp',
   bridge_helper_sources,
   cpp_args: ['-fPIE'],
   cpp_pch: 'bridge/precompiled.hpp',
-  link_args: ['-static-pie', '-Wl,--wrap=dlopen'],
+  link_args: is_static ? ['-static-pie', '-Wl,--wrap=dlopen'] : [],
   dependencies: [
     dependency('boost', modules: ['json'], static: true),
     dependency('sqlite3').partial_dependency(compile_args: true, includes: true),
     cpp.find_library('sqlite3', static: true),
   ],
-  override_options: ['b_pie=false', 'b_sanitize=none', 'b_coverage=false'],
+  override_options: ['b_pie=false'],
   install: true,
   install_dir: program_dir,
 )
@@ -99,8 +102,6 @@ executable(
   install_dir: program_dir,
 )
 
-# The sanitizers' runtimes cannot be linked statically.
-is_static = get_option('b_sanitize') == 'none'
 executable(
   'devs-sandbox',
   'cli/front.cpp',

@@ -14,4 +14,4 @@ unit_tests = executable(
   objects: support.extract_objects('support/json.cpp'),
   override_options: test_options,
 )
-test('unit', unit_tests, kwargs: fast)
+test('unit', unit_tests, kwargs: fast + {'suite': ['fast', 'unit']})
