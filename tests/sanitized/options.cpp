@@ -2,6 +2,10 @@
 #include <cerrno>
 #include <string_view>
 
+#ifndef DEVS_REPORTS
+#define DEVS_REPORTS "."  // For the linter; tests/sanitized/run names the folder.
+#endif
+
 // A supervisor's standard error may be /dev/null, so each report goes to a file.
 #define DEVS_REPORT_OPTIONS "log_path=" DEVS_REPORTS "/report:print_stacktrace=1"
 
