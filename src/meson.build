@@ -2,16 +2,17 @@
 program_dir = 'lib' / 'devs-sandbox'
 source_root = include_directories('.')
 
-# Each shared library costs a tenth of a millisecond at every start, so the C++ ones are compiled in.
+# Each shared library costs a tenth of a millisecond at every start, so most are compiled in. Those that
+# read what comes from the network stay shared, to get the system's security updates; libnftables has no static form.
 fmt_headers = dependency('fmt').partial_dependency(compile_args: true, includes: true)
 libraries = [
+  cpp.find_library('c'),  # The loader looks for each symbol in this order, and most are libc's.
   dependency('boost', version: '>=1.81', modules: ['json', 'program_options'], static: true),
-  dependency('libcap'),
+  dependency('libcap', static: true),
   dependency('libcares'),
-  dependency('libidn2'),
+  dependency('libidn2', static: true),
   dependency('libnftables'),
-  dependency('libnl-route-3.0', include_type: 'system'),
-  dependency('libseccomp'),
+  dependency('libnl-route-3.0', include_type: 'system', static: true),
   dependency('libsystemd').partial_dependency(compile_args: true, includes: true),
   dependency('openssl', version: '>=3'),
   dependency('threads'),

@@ -20,7 +20,8 @@ void probe_sandbox(std::vector<Finding>& findings) {
         auto planned = plan_view(config, Project(), {}, "");
         seal_view(planned, config);
         std::optional<ResourceGroup> group;
-        Sandbox sandbox(planned.view.mounts(), false);
+        Sandbox sandbox(false);
+        sandbox.build(planned.view.mounts());
         sandbox.await_ready();
         findings.push_back({"cgroup v2, for --memory and --cpus", "", false});
         group.emplace(Limits{1 << 30, 1, std::nullopt}, sandbox.init().pid(), cat("doctor-", ::getpid()));

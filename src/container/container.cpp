@@ -74,7 +74,7 @@ Path memory_events_of(pid_t process) {
 
 class ContainerEnclosure : public Enclosure {
 public:
-    Surroundings surroundings(const Config& config) override {
+    Surroundings prepare(const Config& config) override {
         if (config.nested) fail("--nested does not work with --docker, whose own filter forbids namespaces");
         auto& engine = engine_.emplace();
         about_engine_ = engine.require("ask the container engine about itself", "GET", "/info");

@@ -4,6 +4,7 @@ core_sources += files(
   'launcher.cpp',
   'link.cpp',
   'mask_keeper.cpp',
+  'mount.cpp',
   'mount_calls.cpp',
   'mount_points.cpp',
   'network.cpp',
@@ -13,3 +14,12 @@ core_sources += files(
   'root.cpp',
   'syscall_filter.cpp',
 )
+
+syscall_rules = executable(
+  'syscall-rules',
+  'syscall_rules.cpp',
+  include_directories: source_root,
+  dependencies: dependency('libseccomp'),
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+)
+core_sources += custom_target(output: 'compiled_filters.cpp', command: syscall_rules, capture: true)

@@ -46,4 +46,8 @@ using Mounts = std::map<Path, Mount>;
 // The mount that holds `path`, not counting one at `path` itself; null for the root.
 const Mounts::value_type* mount_above(const Mounts& mounts, const Path& path);
 
+// For the process that builds the sandbox, which is started before they are planned.
+std::string pack_mounts(const Mounts& mounts);
+Mounts unpack_mounts(std::string_view bytes);
+
 }  // namespace devs

@@ -20,7 +20,7 @@ std::string try_in_namespaces(Feature feature, const std::function<void()>& step
         auto report = make_pipe();
         auto child = start_in_namespaces([&, user = ::geteuid(), group = ::getegid()] {
             try {
-                needing(Feature::user_namespaces, [&] { map_identity(user, group); });
+                needing(Feature::user_namespaces, [&] { take_namespaces(user, group); });
                 needing(feature, step);
             } catch (const std::exception& error) {
                 write_all(report.second.get(), error.what(), "a pipe");
@@ -61,7 +61,7 @@ std::vector<Finding> probe_kernel() {
     probe("nftables", Feature::nftables, load_firewall);
     probe("mounts", Feature::mounts, try_mounts);
     probe("dropping capabilities", Feature::privileges, drop_privileges);
-    probe("seccomp", Feature::seccomp, [] { SyscallFilter::for_command(false).install(); });
+    probe("seccomp", Feature::seccomp, [] { install_filter(command_filter); });
     const auto try_overlay = [] { build_root({{"/shims", {Mount::Kind::scratch_copy, program_folder()}}}); };
     probe("overlayfs, for the shims of pyenv and its like", Feature::mounts, try_overlay, false);
     const auto try_landlock = [] {

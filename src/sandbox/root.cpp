@@ -147,14 +147,6 @@ private:
 
 }  // namespace
 
-const Mounts::value_type* mount_above(const Mounts& mounts, const Path& path) {
-    for (auto folder = path; folder.has_relative_path();) {
-        folder = folder.parent_path();
-        if (const auto found = mounts.find(folder); found != mounts.end()) return &*found;
-    }
-    return nullptr;
-}
-
 NewRoot build_root(const Mounts& mounts) {
     ::umask(0);  // Init sets the caller's for each command.
     return RootBuilder(mounts).build();

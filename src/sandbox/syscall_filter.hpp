@@ -1,24 +1,19 @@
+// The seccomp filters. syscall_rules.cpp states them, and compiles them when the project is built.
 #pragma once
 
 #include <linux/filter.h>
 
-#include <vector>
+#include <span>
 
 namespace devs {
 
-// Compiling is apart from installing so that it can overlap the rest of the set-up.
-class SyscallFilter {
-public:
-    static SyscallFilter for_command(bool nested);
-    // The supervisor parses hostile bytes, so it gives up running programs and reaching into other processes.
-    static SyscallFilter for_supervisor();
+using SyscallFilter = std::span<const sock_filter>;
 
-    // For this thread, and the threads and processes that it starts from now on.
-    void install() const;
+extern const SyscallFilter command_filter;
+extern const SyscallFilter nested_command_filter;
+extern const SyscallFilter supervisor_filter;
 
-private:
-    explicit SyscallFilter(void* libseccomp_context);
-    std::vector<sock_filter> program_;
-};
+// For this thread, and the threads and processes that it starts from now on.
+void install_filter(SyscallFilter filter);
 
 }  // namespace devs

@@ -49,7 +49,8 @@ std::string run_offline(const Strings& arguments, const Path& project) {
     auto planned = plan_view(config, Project(), {.services = Address::loopback(true), .withheld_project = project},
                              own_npmrc(project));
     seal_view(planned, config);
-    Sandbox sandbox(planned.view.mounts(), false);
+    Sandbox sandbox(false);
+    sandbox.build(planned.view.mounts());
     sandbox.await_ready();  // The listeners close here, so any connection is refused at once.
 
     auto output = make_pipe();

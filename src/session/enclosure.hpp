@@ -11,8 +11,8 @@ class Enclosure {
 public:
     virtual ~Enclosure() = default;
 
-    // In the order of their use. No other thread exists until `await_ready` has returned.
-    virtual Surroundings surroundings(const Config& config) = 0;
+    // In the order of their use. No other thread exists during any of these.
+    virtual Surroundings prepare(const Config& config) = 0;
     virtual void start(const PlannedView& planned, const Config& config, const std::string& session_id) = 0;
     virtual Listeners await_ready() = 0;  // With the limits in force.
 

@@ -14,7 +14,10 @@ namespace {
 
 class NamespaceEnclosure : public Enclosure {
 public:
-    Surroundings surroundings(const Config&) override { return {*Address::parse(gateway_ipv4)}; }
+    Surroundings prepare(const Config& config) override {
+        sandbox_.emplace(config.nested);
+        return {*Address::parse(gateway_ipv4)};
+    }
 
     void start(const PlannedView& planned, const Config& config, const std::string& session_id) override {
         home_ = planned.home;
@@ -22,7 +25,7 @@ public:
         limits_ = {config.memory, config.cpus, config.pids};
         if (limits_.pids) *limits_.pids += own_processes;
         masks_.emplace(planned.view.mounts());
-        sandbox_.emplace(planned.view.mounts(), config.nested);
+        sandbox_->build(planned.view.mounts());
     }
 
     Listeners await_ready() override {

@@ -18,8 +18,8 @@
 
 namespace devs {
 
-// Everything that can be wrong with the user's input is found before the clone. After it, the
-// supervisor's own preparations overlap the child's.
+// Everything that can be wrong with the user's input is found before the enclosure gets its mounts.
+// The supervisor's own preparations overlap the enclosure's.
 Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mounts, std::unique_ptr<Enclosure> enclosure)
     : invocation_(std::move(invocation)),
       loaded_(std::move(loaded)),
@@ -29,7 +29,7 @@ Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mount
       policy_(make_policy(loaded_.config, credentials_.hosts, invocation_.learning)),
       enclosure_(std::move(enclosure)),
       planned_(
-          plan_view(loaded_.config, loaded_.project, enclosure_->surroundings(loaded_.config), credentials_.npmrc)) {
+          plan_view(loaded_.config, loaded_.project, enclosure_->prepare(loaded_.config), credentials_.npmrc)) {
     const auto& config = loaded_.config;
     const bool is_named = !invocation_.session_name.empty();
     const bool can_dial = is_named || invocation_.learning || !policy_->allow_rules().empty();
@@ -56,7 +56,6 @@ Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mount
         Gateway::Settings{policy_, config.dns, std::move(proxies), credentials_.secrets, invocation_.learning}, *log_);
     const auto authority = certify(*policy_);
     changes_.emplace(mounts, std::move(planned_.survey), loaded_.project.root, planned_.home, planned_.home_store);
-    const auto filter = SyscallFilter::for_supervisor();
     prune_logs(false);
     Event started("session_started");
     started.with("formatVersion", 1)
@@ -77,7 +76,7 @@ Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mount
 
     const rlimit no_core_dump{0, 0};  // It would hold the secrets and the CA's key.
     check(::setrlimit(RLIMIT_CORE, &no_core_dump), "turn off core dumps");
-    filter.install();
+    install_filter(supervisor_filter);
     gateway_->start();
 }
 

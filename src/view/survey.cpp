@@ -4,9 +4,12 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <atomic>
+#include <latch>
 #include <thread>
 
 #include "base/bytes.hpp"
+#include "base/cores.hpp"
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/user.hpp"
@@ -16,6 +19,7 @@ namespace {
 
 constexpr std::size_t worth_caching = 32;
 constexpr std::size_t worth_a_thread = 500;
+constexpr std::size_t batch = 64;
 
 Path cache_file(const Path& root) {
     return state_folder() / "cache" / cat("folders-", sha256_hex(root.native()).substr(0, 32));
@@ -101,16 +105,30 @@ Strings Survey::list(int top, Folder& folder) {
     return inner;
 }
 
-// In a large project this is most of a run's own time, so a second thread takes half.
+// In a large project this is most of a run's own time, so a second thread takes what it can.
 std::vector<std::uint64_t> Survey::current_stamps(int top) const {
     std::vector<std::uint64_t> stamps(folders_.size());
-    const auto look = [&](int from, std::size_t first, std::size_t last) {
-        for (auto at = first; at < last; ++at) stamps[at] = stamp_of(from, folders_[at].path);
+    std::atomic<std::size_t> next = 0;
+    const auto look = [&](int from) {
+        for (std::size_t first = 0; (first = next.fetch_add(batch)) < stamps.size();) {
+            for (auto at = first; at < std::min(first + batch, stamps.size()); ++at) {
+                stamps[at] = stamp_of(from, folders_[at].path);
+            }
+        }
     };
-    const auto half = stamps.size() < worth_a_thread ? 0 : stamps.size() / 2;
-    const Fd own_top(half == 0 ? -1 : ::openat(top, ".", O_PATH | O_CLOEXEC));
-    std::jthread helper = own_top ? std::jthread(look, own_top.get(), 0, half) : std::jthread();
-    look(top, own_top ? half : 0, stamps.size());
+    std::latch placed(1);
+    std::jthread helper;
+    if (stamps.size() >= worth_a_thread) {
+        helper = std::jthread([&] {
+            placed.wait();
+            // A descriptor of its own, or the two would fight over one count of users.
+            if (const Fd own(::openat(top, ".", O_PATH | O_CLOEXEC)); own) look(own.get());
+        });
+        const auto cores = other_cores();
+        ::pthread_setaffinity_np(helper.native_handle(), sizeof cores, &cores);
+    }
+    placed.count_down();
+    look(top);
     helper = {};
     return stamps;
 }
