@@ -7,6 +7,7 @@
 #include "policy/options.hpp"
 #include "policy/presets.hpp"
 #include "policy/trust.hpp"
+#include "proxy/http_head.hpp"
 #include "session/credentials.hpp"
 
 namespace devs {
@@ -66,6 +67,18 @@ std::string origin_of(const std::vector<Rule>& rules, const std::string& text) {
     return cat(shell_word(text), rule == rules.end() ? "" : cat(" (", rule->origin, ')'));
 }
 
+// As the proxy does.
+Verdict judge(const Policy& policy, const Target& target, const Request& request) {
+    auto verdict = policy.decide(target);
+    if (const auto* allowed = std::get_if<Allowed>(&verdict); allowed == nullptr || !allowed->inspect) return verdict;
+    verdict = Blocked{Refusal::bad_request};
+    for (const auto& path : readings_of(request.path)) {
+        verdict = policy.decide(target, {request.method, path});
+        if (std::holds_alternative<Blocked>(verdict)) break;
+    }
+    return verdict;
+}
+
 }  // namespace
 
 int policy_show_command(const Arguments& arguments) {
@@ -103,7 +116,7 @@ int policy_explain_command(const Arguments& arguments) {
 
     const auto config = look_at(arguments).config;
     const auto policy = make_policy(config, configured_secret_hosts(config), false);
-    const auto verdict = is_request ? policy->decide(target, request) : policy->decide(target);
+    const auto verdict = is_request ? judge(*policy, target, request) : policy->decide(target);
     const auto asked = printable(is_request ? cat(method, ' ', target.text(), request.path) : target.text());
     if (const auto* allowed = std::get_if<Allowed>(&verdict)) {
         print(cat(paint("allowed", Colour::green, STDOUT_FILENO), ": ", asked, " by ",
@@ -147,7 +160,7 @@ int policy_trust_command(const Arguments& arguments) {
     if (project.root.empty()) fail(project.folder, " is not a project; change to the one whose file you want to trust");
     const auto file = project.policy_file();
     const auto text = read_if_present(file);
-    if (!status_of(file) && was_removed_in_a_sandbox(file)) {
+    if (was_removed_in_a_sandbox(file)) {
         forget_removal(file);
         print(cat("accepted the removal of ", printable(file.native()), '\n'));
         return 0;

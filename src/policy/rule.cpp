@@ -110,7 +110,9 @@ void read_rule(std::string_view text, Rule& rule) {
 std::string loosely(std::string_view path) {
     std::string loose;
     const auto plain = to_lower(percent_decode(percent_decode(path)));
-    for (const auto segment : split(plain, "/\\")) loose += cat('/', segment.substr(0, segment.find(';')));
+    for (const auto segment : split(plain, "/\\")) {
+        if (const auto name = trim(segment.substr(0, segment.find(';'))); !name.empty()) loose += cat('/', name);
+    }
     return loose;
 }
 

@@ -9,7 +9,19 @@ bool is_trusted(const Path& file, std::string_view content);
 bool was_ever_trusted(const Path& file);
 void record_trust(const Path& file, std::string_view content);
 
-void record_removal(const Path& file);
+// Deleting the file would be a way out of its `deny`, `hide` and `offline`. So it is marked before a command can
+// reach it, and the mark goes only when the last such run has ended with the file in place.
+class RemovalWatch {
+public:
+    explicit RemovalWatch(Path file);
+    RemovalWatch(const RemovalWatch&) = delete;
+    ~RemovalWatch();
+
+private:
+    Path file_;
+    Fd mark_;
+};
+
 bool was_removed_in_a_sandbox(const Path& file);
 void forget_removal(const Path& file);
 

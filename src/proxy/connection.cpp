@@ -15,9 +15,14 @@ constexpr Duration stall_limit = std::chrono::seconds(10);
 
 Allowed Connection::admit(const Target& target, const Attempt& attempt) {
     auto allowed = require_allowed(context.policy->decide(target));
-    if (admitted_ != target) record(attempt, allowed);
-    admitted_ = target;
+    record_once(target, attempt, allowed);
     return allowed;
+}
+
+void Connection::record_once(const Target& target, const Attempt& attempt, const Allowed& allowed) {
+    if (admitted_ == target) return;
+    record(attempt, allowed);
+    admitted_ = target;
 }
 
 void Connection::record(const Attempt& attempt, const Allowed& allowed) {

@@ -29,8 +29,9 @@ public:
     Connection(const Connection&) = delete;
     ~Connection() { drop_upstream(); }
 
-    // Asks the policy and records a yes, once for each target in turn. Throws Refused.
+    // Asks the policy and records a yes, once for each target in turn. All three throw Refused.
     Allowed admit(const Target& target, const Attempt& attempt);
+    void record_once(const Target& target, const Attempt& attempt, const Allowed& allowed);
     void record(const Attempt& attempt, const Allowed& allowed);
 
     // Replaces the upstream. Throws Refused or UpstreamError.

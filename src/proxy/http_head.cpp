@@ -151,6 +151,15 @@ bool has_dot_segment(std::string_view path) {
     });
 }
 
+// apt asks for `/repo/./InRelease`. A plain `.` cannot climb, so a server either drops it or keeps it.
+Strings readings_of(std::string_view path) {
+    Strings readings{std::string(path)};
+    while (contains(readings[0], "/./")) readings[0] = replace_all(readings[0], "/./", "/");
+    if (has_dot_segment(readings[0])) return {};
+    if (readings[0] != path) readings.emplace_back(path);
+    return readings;
+}
+
 std::uint64_t parse_chunk_size(std::string_view line) {
     const auto content = without_crlf(line);
     const auto digits = content.substr(0, content.find(';'));

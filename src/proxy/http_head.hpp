@@ -65,6 +65,9 @@ struct ResponseHead : Head {
 // Whether some server would find a `.` or `..` segment in `path`, however it is encoded.
 bool has_dot_segment(std::string_view path);
 
+// The paths that a server may take `path` for, each of which must be allowed. None where there is no telling.
+Strings readings_of(std::string_view path);
+
 // The size on a chunk's first line, which is given with its CRLF. Throws HttpError.
 std::uint64_t parse_chunk_size(std::string_view line);
 

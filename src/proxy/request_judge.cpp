@@ -64,13 +64,6 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
     return std::ranges::any_of(names, [&](std::string_view each) { return equals_ignoring_case(name, each); });
 }
 
-// apt asks for `/repo/./InRelease`. A plain `.` cannot climb, so a server reads the path as sent or as this.
-std::string without_lone_dots(std::string_view path) {
-    std::string plain(path);
-    while (contains(plain, "/./")) plain = replace_all(plain, "/./", "/");
-    return plain;
-}
-
 Allowed require_request(const Policy& policy, const Target& target, const RequestHead& head, const Request& request) {
     // Many frameworks let these headers turn an allowed method into another.
     for (const auto& field : head.fields) {
@@ -88,7 +81,8 @@ JudgedRequest judge_request(Connection& connection, const Entrance& entrance, co
     const auto& policy = *connection.context.policy;
     attempt = Attempt(entrance.target, head.method);
     JudgedRequest judged{target_of(policy, entrance, head, attempt)};
-    judged.inspect = require_allowed(policy.decide(judged.target)).inspect || connection.client.is_tls();
+    const auto for_host = require_allowed(policy.decide(judged.target));
+    judged.inspect = for_host.inspect || connection.client.is_tls();
     if (entrance.kind == Entrance::Kind::bound && judged.target != entrance.target) {
         throw Refused{{Refusal::wrong_host}};
     }
@@ -97,22 +91,22 @@ JudgedRequest judge_request(Connection& connection, const Entrance& entrance, co
     judged.upgrade = head.field("upgrade") && !(judged.inspect && only_offers_http2(head));
     if (!judged.inspect) {
         connection.request.reset();
-        connection.admit(judged.target, attempt);
+        connection.record_once(judged.target, attempt, for_host);
         return judged;
     }
 
     const bool is_download = is_one_of(head.method, {"GET", "HEAD"});
-    const auto path = without_lone_dots(path_of(head));
-    const Request request{head.method, path, judged.upgrade || (is_download && !head.framing.is_empty())};
-    attempt = Attempt(judged.target, head.method, path);
-    if (has_dot_segment(path)) throw HttpError(400, "the path has a dot segment");
-    const auto allowed = require_request(policy, judged.target, head, request);
-    if (const auto sent = path_of(head); sent != path) {
-        attempt = Attempt(judged.target, head.method, sent);
-        require_request(policy, judged.target, head, {head.method, sent, request.two_way});
+    const bool two_way = judged.upgrade || (is_download && !head.framing.is_empty());
+    attempt = Attempt(judged.target, head.method, path_of(head));
+    const auto readings = readings_of(path_of(head));
+    if (readings.empty()) throw HttpError(400, "the path has a dot segment");
+    Allowed allowed;
+    for (const auto& path : readings) {
+        attempt = Attempt(judged.target, head.method, path);
+        allowed = require_request(policy, judged.target, head, {head.method, path, two_way});
     }
     connection.record(attempt, allowed);
-    connection.request = {std::string(request.method), std::string(request.path), request.two_way};
+    connection.request = {std::string(head.method), readings.front(), two_way};
     return judged;
 }
 

@@ -45,7 +45,6 @@ Settings read_project_file(const Invocation& invocation, Loaded& loaded) {
     }
     const auto file = project.policy_file();
     if (!status_of(file)) {
-        // Else deleting it would be a way out of its `deny`, `hide` and `offline`.
         if (was_removed_in_a_sandbox(file) && !invocation.only_looking) {
             fail(file, " was removed during a run; restore it, or accept that with `devs-sandbox policy trust`");
         }
@@ -53,9 +52,7 @@ Settings read_project_file(const Invocation& invocation, Loaded& loaded) {
     }
     loaded.project_file = read_if_present(file);
     if (!loaded.project_file) fail("cannot read ", file, "; make it a readable file, or remove it");
-    if (is_trusted(file, *loaded.project_file)) {
-        forget_removal(file);
-    } else {
+    if (!is_trusted(file, *loaded.project_file)) {
         const auto problem =
             cat(file, " is new or has changed, and is not trusted yet; read it, then run `devs-sandbox policy trust`");
         // A mistake in it is the more useful thing to hear of first.

@@ -11,7 +11,6 @@
 #include "io/sockets.hpp"
 #include "policy/network_policy.hpp"
 #include "policy/options.hpp"
-#include "policy/trust.hpp"
 #include "sandbox/syscall_filter.hpp"
 #include "session/hints.hpp"
 #include "session/loopback_doors.hpp"
@@ -28,8 +27,7 @@ Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mount
       credentials_(loaded_.config),
       policy_(make_policy(loaded_.config, credentials_.hosts, invocation_.learning)),
       enclosure_(std::move(enclosure)),
-      planned_(
-          plan_view(loaded_.config, loaded_.project, enclosure_->prepare(loaded_.config), credentials_.npmrc)) {
+      planned_(plan_view(loaded_.config, loaded_.project, enclosure_->prepare(loaded_.config), credentials_.npmrc)) {
     const auto& config = loaded_.config;
     const bool is_named = !invocation_.session_name.empty();
     const bool can_dial = is_named || invocation_.learning || !policy_->allow_rules().empty();
@@ -49,6 +47,7 @@ Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mount
                        " change to a project, or use --write PATH"));
     }
 
+    if (!loaded_.project.root.empty()) removal_watch_.emplace(loaded_.project.policy_file());
     const auto& mounts = planned_.view.mounts();
     enclosure_->start(planned_, config, id_);
 
@@ -218,9 +217,7 @@ Strings Session::finish(int status, int interrupt) {
     wait_readable(end_handle(), Duration(-1));
     gateway_->finish(interrupt);
     enclosure_->remove();
-
-    const auto policy_file = loaded_.project.policy_file();
-    if (loaded_.project_file && !status_of(policy_file) && is_folder(loaded_.project.root)) record_removal(policy_file);
+    removal_watch_.reset();
 
     auto& recorder = gateway_->recorder();
     log_->close(Event("session_ended").with("exitStatus", status).with_json("counters", recorder.counters().json()));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "init/client.hpp"
+#include "policy/trust.hpp"
 #include "session/credentials.hpp"
 #include "session/enclosure.hpp"
 #include "session/exit_status.hpp"
@@ -62,6 +63,7 @@ private:
     std::uint64_t started_ms_;
     Credentials credentials_;
     SharedPolicy policy_;
+    std::optional<RemovalWatch> removal_watch_;  // Outlives the enclosure.
     std::unique_ptr<Enclosure> enclosure_;
     PlannedView planned_;
 

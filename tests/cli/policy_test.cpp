@@ -230,6 +230,8 @@ TEST_F(Policy, ExplainNamesTheRuleAndItsOrigin) {
                 AllOf(Exits(1), Out(AllOf(HasSubstr("*.ads.example.com"), HasSubstr("toml:3")))));
     EXPECT_THAT(explain("example.org:8080"), AllOf(Exits(1), Out(HasSubstr("--allow example.org:8080"))));
     EXPECT_THAT(explain("not a host"), Exits(125));
+    expect_verdicts({"--allow", "GET example.net/a/*"}, {"https://example.net/a/b", "https://example.net/a/./b"},
+                    {"https://example.net/a/../b", "https://example.net/./a/b"});
     EXPECT_EQ(dns_log(), "");
 }
 

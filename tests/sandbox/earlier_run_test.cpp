@@ -45,6 +45,23 @@ TEST_F(EarlierRun, NamedPolicyCannotBeSwapped) {
     EXPECT_THAT(inside({}, "mv conf old"), Exits(0));
 }
 
+TEST_F(EarlierRun, DeletingThePolicyStopsARunBesideItAndOneAfterItIsKilled) {
+    const auto other = write(home / "other.toml", "");
+    for (const auto& options : {Strings(), Strings{"--policy", other}}) {
+        write("devs-sandbox.toml", "[network]\ndeny = [\"ok.example.com\"]\n");
+        ASSERT_THAT(devs({"policy", "trust"}), Exits(0));
+        auto first = start_inside(options, "echo started; read go; rm devs-sandbox.toml; echo removed; sleep 60");
+        first.await_output("started");
+        EXPECT_THAT(inside({}, "true"), Exits(0));
+        first.write("\n");
+        first.await_output("removed");
+        EXPECT_THAT(inside({}, "true"), AllOf(Exits(125), Err(HasSubstr("was removed during a run"))));
+        first.signal(SIGKILL);
+        first.wait();
+        EXPECT_THAT(inside({}, "true"), Exits(125));
+    }
+}
+
 TEST_F(EarlierRun, DeletingThePolicyStopsTheNextRunUntilThatIsAccepted) {
     write("devs-sandbox.toml", "[files]\nhide = ['.env']\n");
     must("devs-sandbox policy trust; devs-sandbox run -- rm devs-sandbox.toml");

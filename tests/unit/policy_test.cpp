@@ -129,7 +129,7 @@ TEST(RequestRules, APlainRuleLiftsAMethodLimitButNotADeny) {
 TEST(RequestRules, DenyCoversWhatServersTakeForTheSamePath) {
     const auto policy = policy_of({"ok.example"}, {"ok.example/admin/*"});
     for (const char* path : {"/admin/", "/ADMIN/x", "//admin//x", "/%61dmin/x", "/%2561dmin/x", "/admin%2Fx",
-                             "/admin\\x", "/admin;a=b/x"}) {
+                             "/admin\\x", "/admin;a=b/x", "/;a/admin/x", "/admin%20;a/x"}) {
         EXPECT_EQ(asking(policy, "GET", path), "denied") << path;
     }
     EXPECT_EQ(asking(policy, "GET", "/administrator/x"), "inspected");
