@@ -14,6 +14,7 @@
 #include "io/sockets.hpp"
 #include "sandbox/launcher.hpp"
 #include "sandbox/mask_keeper.hpp"
+#include "sandbox/resource_group.hpp"
 
 namespace devs {
 namespace {
@@ -149,13 +150,7 @@ public:
         }
     }
 
-    std::uint64_t memory_kills() const override {
-        const auto events = read_if_present(memory_events_).value_or("");
-        for (const auto line : lines(events)) {
-            if (line.starts_with("oom_kill ")) return parse_number(line.substr(9)).value_or(0);
-        }
-        return 0;
-    }
+    std::uint64_t memory_kills() const override { return memory_kills_in(memory_events_).value_or(0); }
 
 private:
     void add_limits(const Config& config, json::object& host) const {

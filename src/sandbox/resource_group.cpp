@@ -143,15 +143,18 @@ void limit_cpu(const Path& group, double cpus) {
     set(group / "cpu.max", cat(std::lround(std::min(cpus, 1e6) * period_microseconds), ' ', period_microseconds));
 }
 
+constexpr const char* memory_events = "memory.events";  // Counts for the groups below too.
+
 void limit_pids(const Path& group, std::uint64_t pids) {
     constexpr std::uint64_t most_the_kernel_has = 1 << 22;
     set(group / "pids.max", cat(std::min(pids, most_the_kernel_has)));
 }
 
-// In the group and below it. Nothing where the group is gone.
-std::optional<std::uint64_t> kills_in(const Path& group) {
+}  // namespace
+
+std::optional<std::uint64_t> memory_kills_in(const Path& file) {
     try {
-        const auto events = read_file(group / "memory.events");
+        const auto events = read_file(file);
         constexpr std::string_view key = "oom_kill ";
         for (const auto line : lines(events)) {
             if (line.starts_with(key)) return parse_number(line.substr(key.size()));
@@ -161,8 +164,6 @@ std::optional<std::uint64_t> kills_in(const Path& group) {
         return std::nullopt;
     }
 }
-
-}  // namespace
 
 ResourceGroup::ResourceGroup(const Limits& limits, pid_t init, const std::string& session_id) {
     try {
@@ -194,7 +195,7 @@ void ResourceGroup::enter(const Limits& limits, pid_t init, const std::string& s
     if (limits.memory_bytes) limit_memory(group, *limits.memory_bytes);
     if (limits.cpus) limit_cpu(group, *limits.cpus);
     if (with_pids) limit_pids(group, *limits.pids);
-    earlier_kills_nearby_ = kills_in(delegated_.parent_path()).value_or(0);
+    earlier_kills_nearby_ = memory_kills_in(delegated_.parent_path() / memory_events).value_or(0);
     write_file(group / workload / "cgroup.procs", cat(init));
     limited_ = group;
     limits_pids_ = with_pids;
@@ -211,9 +212,10 @@ void ResourceGroup::release() noexcept {
 
 std::uint64_t ResourceGroup::memory_kills() const {
     if (limited_.empty()) return 0;
-    if (const auto kills = kills_in(limited_)) return *kills;
+    if (const auto kills = memory_kills_in(limited_ / memory_events)) return *kills;
     // Init has died and systemd has removed the scope, but the slice above it still counts what happened there.
-    return kills_in(delegated_.parent_path()).value_or(earlier_kills_nearby_) - earlier_kills_nearby_;
+    return memory_kills_in(delegated_.parent_path() / memory_events).value_or(earlier_kills_nearby_) -
+           earlier_kills_nearby_;
 }
 
 }  // namespace devs

@@ -13,6 +13,9 @@ struct Limits {
     std::optional<std::uint64_t> pids;  // Processes and threads, init among them.
 };
 
+// How many processes the kernel has killed for want of memory, by that file of a cgroup. Nothing where it is gone.
+std::optional<std::uint64_t> memory_kills_in(const Path& file);
+
 // Holds a sandbox's init, and so all that it starts later, to the limits. Destroy it after init is reaped.
 class ResourceGroup {
 public:
