@@ -99,6 +99,11 @@ void lift_send_limit(int socket) {
     set_option(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, 0);
 }
 
+void set_buffer_growth(int socket, bool on) {
+    constexpr int receive_buffer_lock = 2;  // SOCK_RCVBUF_LOCK
+    set_option(socket, SOL_SOCKET, SO_BUF_LOCK, on ? 0 : receive_buffer_lock);
+}
+
 std::size_t unread_bytes(int socket) {
     int count = 0;
     return ::ioctl(socket, SIOCINQ, &count) == 0 ? count : 0;

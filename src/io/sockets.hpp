@@ -59,6 +59,9 @@ void tune_for_relay(int socket);
 // Its limit on unsent bytes costs a long, fast transfer a fifth of its speed.
 void lift_send_limit(int socket);
 
+// Whether the kernel may grow the receive buffer, as it does for a fast reader.
+void set_buffer_growth(int socket, bool on);
+
 // Bytes that have arrived and are not yet read; bytes written that the peer has not acknowledged.
 std::size_t unread_bytes(int socket);
 std::size_t unacknowledged_bytes(int socket);

@@ -11,8 +11,29 @@ constexpr std::size_t tls_read_size = 256 << 10;
 constexpr std::size_t least_splice = 64 << 10;
 constexpr std::uint64_t proven_reader = 16 << 20;  // Bytes taken.
 constexpr unsigned most_reads_in_a_row = 8;        // Then other connections get their turn.
+constexpr unsigned crowd = 32;                     // Of receivers that take nothing at the moment.
+constexpr std::uint64_t proven_in_a_crowd = 1 << 20;
+
+thread_local unsigned waiting_writers = 0;
+
+void count_down(unsigned* count) {
+    --*count;
+}
 
 }  // namespace
+
+Task<> Stream::await_room() {
+    ++waiting_writers;
+    const Owned<unsigned, count_down> counted(&waiting_writers);
+    co_await socket_.writable();
+}
+
+// The kernel takes our first reads for a fast reader's and lets megabytes gather here, though the real reader may
+// have stopped. Hundreds of those would bring the whole machine's TCP under memory pressure.
+void Stream::ration_buffer() {
+    const bool grows = waiting_writers < crowd || received_ >= proven_in_a_crowd;
+    if (std::exchange(buffer_grows_, grows) != grows) set_buffer_growth(socket_.fd(), grows);
+}
 
 void Stream::reached_end() {
     // The failed write took the socket's error with it, and left a plain end of file.
@@ -36,6 +57,7 @@ bool Stream::try_fill() {
     if (at_end_) return false;
     static thread_local const auto block = std::make_unique_for_overwrite<char[]>(tls_read_size);
     const auto wanted = tls_ ? tls_read_size : plain_read_size;
+    ration_buffer();
     const auto size = ::recv(socket_.fd(), block.get(), wanted, 0);
     if (size < 0 && errno != EAGAIN) fail_with(errno, "read");
     likely_readable_ = size == static_cast<long>(wanted);
@@ -85,7 +107,7 @@ Task<> Stream::write(std::string_view bytes) {
         if (!bytes.empty()) tls_->encrypt(bytes);
         bytes = encrypted = tls_->take_output();
     }
-    while (!send_some(bytes)) co_await socket_.writable();
+    while (!send_some(bytes)) co_await await_room();
 }
 
 Task<std::uint64_t> Stream::splice_to(Stream& to, std::uint64_t limit) {
@@ -95,6 +117,7 @@ Task<std::uint64_t> Stream::splice_to(Stream& to, std::uint64_t limit) {
         if (!likely_readable_ || ++reads_in_a_row_ > most_reads_in_a_row) co_await wake();
         // A stalled receiver keeps its last load, so loads grow only with what it has already taken.
         const auto step = std::clamp<std::uint64_t>(to.sent_ / 4, least_splice, PipeLoad::capacity);
+        ration_buffer();
         const auto size = load.fill_from(socket_.fd(), std::min(step, limit - moved));
         if (size < 0 && errno != EAGAIN) fail_with(errno, "read");
         likely_readable_ = size >= static_cast<long>(plain_read_size);
@@ -108,7 +131,7 @@ Task<std::uint64_t> Stream::splice_to(Stream& to, std::uint64_t limit) {
             const auto passed = load.pass_to(to.socket_.fd());
             if (passed < 0 && errno != EAGAIN) to.write_failed(errno);
             if (passed > 0) to.sent_ += passed;
-            if (load.size() > 0) co_await to.socket_.writable();
+            if (load.size() > 0) co_await to.await_room();
         }
     }
     co_return moved;

@@ -52,6 +52,8 @@ public:
     std::uint64_t received() const { return received_; }
 
 private:
+    Task<> await_room();
+    void ration_buffer();
     bool send_some(std::string_view& bytes);
     void reached_end();
     void free_idle_buffer();
@@ -65,6 +67,7 @@ private:
     std::uint64_t received_ = 0;
     bool at_end_ = false;
     bool was_reset_ = false;
+    bool buffer_grows_ = true;
     bool likely_readable_ = true;
     unsigned reads_in_a_row_ = 0;
 };

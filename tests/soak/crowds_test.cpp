@@ -62,15 +62,8 @@ TEST_F(Crowds, PastTheCapNewConnectionsAreRefusedAndOldOnesLive) {
     EXPECT_GE(audit_log().count("egress_blocked", {{"reason", "too_many"}}), 4U);
 }
 
-// All namespaces share one budget of TCP memory. Left to grow, 300 receive buffers can use it up, and the
-// kernel then slows every connection of the machine.
 class StalledReaders : public Crowds {
-public:
-    ~StalledReaders() override { EXPECT_NO_THROW(write_file(buffer_sizes_, usual_sizes_)); }
-
 protected:
-    StalledReaders() { write_file(buffer_sizes_, "4096 131072 524288"); }
-
     // The best of a few, in microseconds.
     std::uint64_t time_download() {
         std::uint64_t best = UINT64_MAX;
@@ -81,9 +74,11 @@ protected:
         return best;
     }
 
-private:
-    const Path buffer_sizes_ = "/proc/sys/net/ipv4/tcp_rmem";  // Of the workstation's namespace alone.
-    const std::string usual_sizes_ = read_file(buffer_sizes_);
+    // What waits in the supervisor's sockets. All namespaces share one budget of TCP memory, and once that is
+    // used up the kernel slows every connection of the machine.
+    std::uint64_t queued_bytes() {
+        return std::stoull(outside("ss -Htn dst 203.0.113.20 | awk '{ sum += $2 } END { printf \"%d\", sum }'").out);
+    }
 };
 
 TEST_F(StalledReaders, CostLittleMemoryAndLetADownloadFinish) {
@@ -93,7 +88,8 @@ TEST_F(StalledReaders, CostLittleMemoryAndLetADownloadFinish) {
     for (const auto& route : routes) ASSERT_EQ(ask("stall", route, 100), "100");
     const auto beside = time_download();
     print_figure("beside 300 stalled readers: ", 100 * alone / beside, "% of the speed alone, in ",
-                 peak_memory() / kilobyte, " kB");
+                 peak_memory() / kilobyte, " kB and ", queued_bytes() / kilobyte, " kB of the kernel's");
+    EXPECT_THAT(queued_bytes(), AllOf(testing::Gt(10 * megabyte), testing::Lt(300 * megabyte)));
     EXPECT_LE(descriptors(), before + 600 + shared_pipe_ends) << "a stalled reader holds more than its two sockets";
     EXPECT_EQ(ask("resume", short_or_full(1, 3) * megabyte), "300");
     print_figure("after each has read on and stalled again: ", peak_memory() / kilobyte, " kB");
