@@ -6,7 +6,8 @@ source_root = include_directories('.')
 # read what comes from the network stay shared, to get the system's security updates; libnftables has no static form.
 fmt_headers = dependency('fmt').partial_dependency(compile_args: true, includes: true)
 libraries = [
-  cpp.find_library('c'),  # The loader looks for each symbol in this order, and most are libc's.
+  # The loader looks for each symbol in this order, and most are libc's. The compiler would move a plain -lc last.
+  declare_dependency(link_args: '-Wl,-lc'),
   dependency('boost', version: '>=1.81', modules: ['json', 'program_options'], static: true),
   dependency('libcap', static: true),
   dependency('libcares'),

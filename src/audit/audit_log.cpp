@@ -12,6 +12,7 @@ namespace {
 
 // For each event name on its own, so that a flood of refusals cannot crowd out what was allowed.
 constexpr std::size_t max_kinds_held = 4096;
+constexpr std::size_t usual_size = 120;  // Of an event's fields.
 
 // `sessionId` becomes DEVS_SESSION_ID.
 void copy_to_journal(std::string_view line) {
@@ -42,6 +43,7 @@ Event& Event::with(std::string_view key, std::uint64_t number) {
 }
 
 Event& Event::with_json(std::string_view key, std::string_view json) {
+    fields_.reserve(usual_size);
     fields_.append(",\"").append(key).append("\":").append(json);
     return *this;
 }

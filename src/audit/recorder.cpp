@@ -71,10 +71,9 @@ Attempt::Attempt(const Target& target, std::string_view method, std::string_view
 Attempt::Attempt(std::string_view host, Port port, std::string_view method)
     : host(host.substr(0, max_text)), port(port), method(method.substr(0, 32)) {}
 
-void Recorder::lookup_allowed(const HostName& name, bool is_public) {
+void Recorder::lookup_allowed(const HostName& name) {
     ++counters_.lookups;
     log_.record(Event("dns_allowed").with("host", name.text()));
-    if (is_public && learning_) remember({name.text(), 0, ""});
 }
 
 void Recorder::lookup_failed(const HostName& name) {

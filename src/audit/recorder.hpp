@@ -42,7 +42,10 @@ class Recorder {
 public:
     Recorder(AuditLog& log, bool learning) : log_(log), learning_(learning) {}
 
-    void lookup_allowed(const HostName& name, bool is_public);
+    bool is_learning() const { return learning_; }
+    void learn_lookup(const HostName& name) { remember({name.text(), 0, ""}); }  // Of a name with public addresses.
+
+    void lookup_allowed(const HostName& name);
     void lookup_failed(const HostName& name);
     // A client's second question for one name (IPv6, service records) is `incidental`: no further try.
     void lookup_blocked(std::string_view name, const Blocked& blocked, bool incidental);

@@ -179,8 +179,12 @@ std::string printable(std::string_view text) {
 }
 
 std::string in_quotes(std::string_view text) {
-    std::string out = "\"";
-    while (!text.empty()) {
+    const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; };
+    const std::string_view plain(text.begin(), std::ranges::find_if_not(text, is_plain));
+    std::string out;
+    out.reserve(text.size() + 2);
+    out.append(1, '"').append(plain);
+    for (text.remove_prefix(plain.size()); !text.empty();) {
         const auto character = first_character(text);
         if (!character) {
             out += "\\ufffd";
@@ -192,7 +196,8 @@ std::string in_quotes(std::string_view text) {
         }
         text.remove_prefix(character ? character->size : 1);
     }
-    return out + '"';
+    out += '"';
+    return out;
 }
 
 std::string shell_word(std::string_view text) {

@@ -1,21 +1,29 @@
 #include "dns/address_book.hpp"
 
+#include <algorithm>
+
 #include "base/bytes.hpp"
 
 namespace devs {
 
 void AddressBook::remember(const Address& address, const HostName& name) {
-    auto* names = names_.find(address.bytes());
-    if (names == nullptr) return names_.put(address.bytes(), {name});
-    if (names->front() == name) return;
-    std::erase(*names, name);
-    names->insert(names->begin(), name);
-    if (names->size() > max_names_per_address) names->pop_back();
+    Use use{std::hash<std::string>()(name.text()), ++turns_, name};
+    auto* uses = uses_.find(address.bytes());
+    if (uses == nullptr) return uses_.put(address.bytes(), {std::move(use)});
+    auto place =
+        std::ranges::find_if(*uses, [&](const Use& each) { return each.hash == use.hash && each.name == name; });
+    if (place == uses->end() && uses->size() < max_names_per_address) return uses->push_back(std::move(use));
+    if (place == uses->end()) place = std::ranges::min_element(*uses, {}, &Use::turn);
+    *place = std::move(use);
 }
 
 std::vector<HostName> AddressBook::names_of(const Address& address) {
-    const auto* names = names_.find(address.bytes());
-    return names == nullptr ? std::vector<HostName>() : *names;
+    std::vector<HostName> names;
+    if (auto* uses = uses_.find(address.bytes())) {
+        std::ranges::sort(*uses, std::greater(), &Use::turn);
+        std::ranges::transform(*uses, std::back_inserter(names), &Use::name);
+    }
+    return names;
 }
 
 Address AddressBook::synthetic_for(const HostName& name) {

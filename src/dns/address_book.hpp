@@ -20,7 +20,14 @@ private:
     static constexpr std::size_t max_names_per_address = 64;
     static constexpr std::uint32_t synthetic_count = 65000;
 
-    RecentlyUsed<std::vector<HostName>> names_{max_addresses};
+    struct Use {
+        std::size_t hash;  // Of the name: a CDN's address has many, and each lookup goes through them.
+        std::uint64_t turn;
+        HostName name;
+    };
+
+    RecentlyUsed<std::vector<Use>> uses_{max_addresses};
+    std::uint64_t turns_ = 0;
     RecentlyUsed<Address> synthetic_{synthetic_count};
     std::uint32_t first_synthetic_ = 198U << 24U | 19U << 16U | 1U;  // In 198.18.0.0/15, which no real host has.
     std::uint32_t issued_ = 0;

@@ -153,7 +153,9 @@ std::string build_reply(const Query& query, ReplyCode code, const std::vector<st
     const bool fits = size <= max_size;
 
     ByteReader asked(query.head);
-    std::string reply(asked.take(2));
+    std::string reply;
+    reply.reserve(size);
+    reply += asked.take(2);
     const auto flags = is_reply | (asked.number(2) & opcode_and_recursion) | static_cast<unsigned>(code);
     put_number(reply, fits ? flags : flags | truncated, 2);
     put_number(reply, query.head.size() > header_size ? 1 : 0, 2);

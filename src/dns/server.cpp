@@ -1,6 +1,7 @@
 #include "dns/server.hpp"
 
 #include "base/bytes.hpp"
+#include "io/datagrams.hpp"
 
 namespace devs {
 namespace {
@@ -21,10 +22,6 @@ bool is_apts_question(const Policy& policy, const HostName& name, RecordType typ
     const auto host = HostName::parse(name.text().substr(name.text().find("._tcp.") + 6));
     return host && std::holds_alternative<Allowed>(policy.decide_lookup(*host)) &&
            std::holds_alternative<Blocked>(policy.decide_lookup(name));
-}
-
-void send_datagram(int socket, std::string_view reply, const SocketAddress& client) {
-    ::sendto(socket, reply.data(), reply.size(), 0, client.get(), client.size);  // A client asks again.
 }
 
 }  // namespace
@@ -74,7 +71,10 @@ std::string DnsServer::reply_with(const Query& query, const HostName& name, cons
     const auto is_public = [&](const std::string& record) {
         return !is_address_type(query.type) || reach_of(Address::from_bytes(record)) == Reach::internet;
     };
-    recorder_.lookup_allowed(name, !answer->records.empty() && std::ranges::all_of(answer->records, is_public));
+    recorder_.lookup_allowed(name);
+    if (recorder_.is_learning() && !answer->records.empty() && std::ranges::all_of(answer->records, is_public)) {
+        recorder_.learn_lookup(name);
+    }
     const auto code = answer->exists ? ReplyCode::ok : ReplyCode::no_such_name;
     if (!is_address_type(query.type)) return build_reply(query, code, answer->records, ttl, max_size);
 
@@ -101,37 +101,35 @@ void DnsServer::serve_udp(Fd socket) {
 
 Task<> DnsServer::receive_datagrams(Fd bound) {
     Socket socket(loop_, std::move(bound));
-    std::array<char, 4096> packet{};
     for (;;) {
+        // One batch for each turn of the loop, so that a flood of queries cannot starve the proxy.
         co_await socket.readable();
-        // A bounded batch, so that a flood of queries cannot starve the proxy.
-        for (int batch = 0; batch < 32; ++batch) {
-            SocketAddress client;
-            const auto size = ::recvfrom(socket.fd(), packet.data(), packet.size(), 0, client.get(), &client.size);
-            if (size < 0) break;
-            auto query = Query::parse({packet.data(), static_cast<std::size_t>(size)});
-            if (!query) continue;
-            std::optional<std::string> reply;
-            try {
-                reply = reply_now(*query, max_datagram);
-            } catch (const std::exception& error) {
-                recorder_.note(error.what());
-                reply = build_reply(*query, ReplyCode::server_failure);
-            }
-            if (!reply && waiting_ == max_waiting) reply = build_reply(*query, ReplyCode::server_failure);
-            if (reply) {
-                send_datagram(socket.fd(), *reply, client);
-            } else {
-                ++waiting_;
-                spawn(loop_, answer_datagram(socket.fd(), *std::move(query), client), [this] { --waiting_; });
-            }
-        }
+        answer_datagrams(socket.fd(), [&](std::string_view packet, const SocketAddress& client) {
+            return reply_to_datagram(socket.fd(), packet, client);
+        });
     }
+}
+
+// Empty where no reply is due, or it is sent later.
+std::string DnsServer::reply_to_datagram(int socket, std::string_view packet, const SocketAddress& client) {
+    auto query = Query::parse(packet);
+    if (!query) return "";
+    try {
+        if (auto reply = reply_now(*query, max_datagram)) return *std::move(reply);
+    } catch (const std::exception& error) {
+        recorder_.note(error.what());
+        return build_reply(*query, ReplyCode::server_failure);
+    }
+    if (waiting_ == max_waiting) return build_reply(*query, ReplyCode::server_failure);
+    ++waiting_;
+    spawn(loop_, answer_datagram(socket, *std::move(query), client), [this] { --waiting_; });
+    return "";
 }
 
 Task<> DnsServer::answer_datagram(int socket, Query query, SocketAddress client) {
     const auto reply = co_await reply_later(std::move(query), max_datagram);
-    send_datagram(socket, reply, client);
+    ::sendto(socket, reply.data(), reply.size(), 0, client.get(),
+             client.size);  // If it is lost, the client asks again.
 }
 
 void DnsServer::serve_tcp(Fd listener) {

@@ -27,6 +27,7 @@ private:
                            std::size_t max_size);
 
     Task<> receive_datagrams(Fd bound);
+    std::string reply_to_datagram(int socket, std::string_view packet, const SocketAddress& client);
     Task<> answer_datagram(int socket, Query query, SocketAddress client);
     Task<> converse(Fd accepted);
 

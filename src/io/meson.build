@@ -1,4 +1,5 @@
 core_sources += files(
+  'datagrams.cpp',
   'sockets.cpp',
 )
 loop_sources += files(

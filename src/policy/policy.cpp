@@ -66,7 +66,7 @@ RuleIndex::RuleIndex(std::vector<Rule> rules) : rules_(std::move(rules)) {
 Rules RuleIndex::for_host(const Host& host) const {
     Rules found;
     if (rules_.empty()) return found;
-    const auto add = [&](const std::string& key) {
+    const auto add = [&](std::string_view key) {
         const auto entry = by_key_.find(key);
         if (entry == by_key_.end()) return;
         for (const auto at : entry->second) found.push_back(&rules_[at]);
@@ -75,7 +75,7 @@ Rules RuleIndex::for_host(const Host& host) const {
         for (const auto bits : range_sizes_) add(range_key(*address, bits));
         return found;
     }
-    const auto& name = std::get<HostName>(host).text();
+    const std::string_view name = std::get<HostName>(host).text();
     add(name);
     for (auto dot = name.find('.'); dot != std::string::npos; dot = name.find('.', dot + 1)) add(name.substr(dot));
     return found;

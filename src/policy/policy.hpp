@@ -50,8 +50,12 @@ public:
     std::vector<const Rule*> for_host(const Host& host) const;  // Most specific first.
 
 private:
+    struct Hash : std::hash<std::string_view> {
+        using is_transparent = void;  // NOLINT(readability-identifier-naming): the library looks for this name.
+    };
+
     std::vector<Rule> rules_;
-    std::unordered_map<std::string, std::vector<std::uint32_t>> by_key_;
+    std::unordered_map<std::string, std::vector<std::uint32_t>, Hash, std::equal_to<>> by_key_;
     std::set<unsigned, std::greater<>> range_sizes_;
 };
 

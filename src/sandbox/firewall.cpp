@@ -1,7 +1,9 @@
 #include "sandbox/firewall.hpp"
 
 #include <linux/netlink.h>
+#include <malloc.h>
 #include <nftables/libnftables.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include "base/error.hpp"
@@ -21,11 +23,21 @@ std::string ruleset() {
                "    tcp dport ", dns_port, " accept\n", "    meta l4proto != 6 reject\n", "  }\n", "}\n");
 }
 
+// libnftables fills most of a megabyte with empty hash tables. One call maps that sooner than a fault for each page.
+void warm_heap() {
+    constexpr std::size_t size = 768 << 10;
+    ::mallopt(M_MMAP_THRESHOLD, 4 * size);
+    ::mallopt(M_TRIM_THRESHOLD, 4 * size);
+    const Owned<void, std::free> block(::valloc(size));
+    ::madvise(block.get(), size, MADV_POPULATE_WRITE);
+}
+
 }  // namespace
 
 void load_firewall() {
     // libnftables exits where it cannot open this socket, and then the cause would be lost.
     const Fd probe(check(::socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_NETFILTER), "use nftables"));
+    warm_heap();
     // Never freed: closing its socket waits for the kernel, and this process is about to exec.
     static auto* const context = nft_ctx_new(NFT_CTX_DEFAULT);
     if (context == nullptr || nft_ctx_buffer_error(context) != 0) fail("cannot use nftables");

@@ -23,9 +23,7 @@ constexpr unsigned arm_private_calls = 0xf0000;
 class Rules {
 public:
     // A call of an architecture that has no rules here (x32, say) does not exist.
-    Rules() {
-        require(context_ ? seccomp_attr_set(get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)) : -ENOMEM);
-    }
+    Rules() { require(context_ ? seccomp_attr_set(get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)) : -ENOMEM); }
 
     void cover_32_bit_calls() {
         if (seccomp_arch_native() == SCMP_ARCH_X86_64) require(seccomp_arch_add(get(), SCMP_ARCH_X86));
