@@ -91,8 +91,8 @@ Task<bool> Stream::fill() {
     co_return false;
 }
 
-bool Stream::send_some(std::string_view& bytes) {
-    const auto size = bytes.empty() ? 0 : ::send(socket_.fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+bool Stream::send_some(std::string_view& bytes, int flags) {
+    const auto size = bytes.empty() ? 0 : ::send(socket_.fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL | flags);
     if (size < 0 && errno != EAGAIN) write_failed(errno);
     if (size > 0) {
         sent_ += size;
@@ -101,13 +101,13 @@ bool Stream::send_some(std::string_view& bytes) {
     return bytes.empty();
 }
 
-Task<> Stream::write(std::string_view bytes) {
+Task<> Stream::write(std::string_view bytes, bool more_follows) {
     std::string encrypted;
     if (tls_) {
         if (!bytes.empty()) tls_->encrypt(bytes);
         bytes = encrypted = tls_->take_output();
     }
-    while (!send_some(bytes)) co_await await_room();
+    while (!send_some(bytes, more_follows ? MSG_MORE : 0)) co_await await_room();
 }
 
 Task<std::uint64_t> Stream::splice_to(Stream& to, std::uint64_t limit) {

@@ -32,7 +32,8 @@ public:
     bool is_idle() const { return buffered().empty() && !at_end_ && !(tls_ && tls_->peer_closed()); }
     Task<> wake();
 
-    Task<> write(std::string_view bytes);
+    // With `more_follows`, the kernel waits up to 200 ms to send it in one packet with the next write, or the end.
+    Task<> write(std::string_view bytes, bool more_follows = false);
 
     // Moves up to `limit` bytes inside the kernel, until the end of this stream. Both must be plain,
     // and nothing buffered. Returns how many there were.
@@ -54,7 +55,7 @@ public:
 private:
     Task<> await_room();
     void ration_buffer();
-    bool send_some(std::string_view& bytes);
+    bool send_some(std::string_view& bytes, int flags);
     void reached_end();
     void free_idle_buffer();
     [[noreturn]] void write_failed(int code);
