@@ -5,5 +5,6 @@ core_sources += files(
 loop_sources += files(
   'asio.cpp',
   'loop.cpp',
+  'pacing.cpp',
   'socket.cpp',
 )

@@ -7,6 +7,7 @@
 namespace devs {
 
 Task<> Socket::readable() {
+    activity_.note();
     return descriptor_.async_wait(Descriptor::wait_read, as_task);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/loop.hpp"
+#include "io/pacing.hpp"
 
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
 
@@ -28,6 +28,7 @@ public:
 private:
     using Descriptor = asio::posix::basic_stream_descriptor<Executor>;
     Descriptor descriptor_;
+    Activity activity_;
 };
 
 // Ends when one of the two is readable or closed. Nothing else may be waiting on either.

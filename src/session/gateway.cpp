@@ -10,6 +10,7 @@
 
 #include "dns/server.hpp"
 #include "init/client.hpp"
+#include "io/pacing.hpp"
 #include "policy/network_policy.hpp"
 #include "proxy/egress_proxy.hpp"
 #include "session/loopback_doors.hpp"
@@ -150,7 +151,7 @@ void Gateway::start() {
     sigset_t before;
     sigfillset(&all);
     ::pthread_sigmask(SIG_BLOCK, &all, &before);
-    state_->thread = std::thread([this] { state_->loop.run(); });
+    state_->thread = std::thread([this] { run_paced(state_->loop); });
     ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parent.parent
 DOWNLOADS = Path(os.environ.get("DEVS_SANDBOX_TOOLS") or "/var/tmp/devs-sandbox-tools").absolute() / "bench"
+ENGINES = DOWNLOADS.parent / "docker"
 NODE = DOWNLOADS / "conda"
 NODE_PROGRAMS = DOWNLOADS / "npm/node_modules/.bin"
 

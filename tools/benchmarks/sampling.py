@@ -1,13 +1,25 @@
 """Takes samples of several contenders in turn, so that a drift in the machine's speed falls on all alike."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from statistics import median
 
-from .processes import Command, run
-from .results import Row
+from .processes import Command, Failure, run
+from .results import US, Row
 
 Sample = Callable[[], float]
+
+
+def take(name: str, sample: Sample) -> float:
+    """A peer gets a second try, since pasta now and then resets a fast upload. We get none."""
+    try:
+        return sample()
+    except Failure as failure:
+        if name == US:
+            raise
+        print(f"{name} is tried again: {failure}", file=sys.stderr)
+        return sample()
 
 
 @dataclass(frozen=True)
@@ -22,7 +34,7 @@ class Effort:
         order = list(contenders)
         for _ in range(1 if self.quick else rounds):
             for name in order:
-                samples[name].append(contenders[name]())
+                samples[name].append(take(name, contenders[name]))
             order.append(order.pop(0))
         return {name: median(values) for name, values in samples.items()}
 

@@ -98,9 +98,10 @@ def dns(effort: Effort) -> Iterator[Row]:
 
 def compare_forwarding(effort: Effort, work: str, ends: dict[str, tuple[Route, str]]) -> Iterator[Row]:
     """`ends` holds, for each contender, the client's route and the origin that it calls."""
-    size = effort.size(TRANSFER_SIZE)
-    yield Row(f"Download, {work}", "GB/s", effort.medians({
-        name: partial(clients.download, route, [], origin, size) for name, (route, origin) in ends.items()}, 3))
+    for megabytes in 50, effort.size(500):
+        yield Row(f"Download of {megabytes} MB, {work}", "GB/s", effort.medians({
+            name: partial(clients.download, route, [], origin, megabytes * 10**6)
+            for name, (route, origin) in ends.items()}, 3))
     yield Row(f"Requests, {work}", "/s", effort.medians({
         name: partial(clients.request_rate, route, origin) for name, (route, origin) in ends.items()}, 3))
 

@@ -55,6 +55,10 @@ def sessions(effort: Effort) -> Iterator[Row]:
         yield Row("`exec NAME -- true`", "ms", effort.medians({
             US: effort.milliseconds([US, "exec", "one", "--", "true"]),
             "bubblewrap": effort.milliseconds([*BWRAP, "true"])}), [Target("bubblewrap")])
+        arguments = [f"src/file-{index}.js" for index in range(5000)]
+        yield Row("`exec NAME -- true`, 5,000 arguments", "ms", effort.medians({
+            US: effort.milliseconds([US, "exec", "one", "--", "true", *arguments]),
+            "bubblewrap": effort.milliseconds([*BWRAP, "true", *arguments])}))
 
     names = [f"session-{index}" for index in range(SESSIONS)]
     with ExitStack() as running:

@@ -21,9 +21,10 @@ def use_node_from_home() -> None:
     run([*sandbox(), "node", "--print", "process.execPath"], expect=str(toolchain))
 
 
-def commit_files(count: int) -> None:
+def commit_files(count: int, in_a_folder: int) -> None:
+    shutil.rmtree("src", ignore_errors=True)
     for index in range(count):
-        file = Path(f"src/{index // 1000}/{index // 10}/{index}.js")
+        file = Path(f"src/{index // 1000}/{index // in_a_folder}/{index}.js")
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
     run(["git", "add", "."])
@@ -47,6 +48,8 @@ def start(effort: Effort) -> Iterator[Row]:
               [Target("without it", plus=5)])
 
     files = effort.size(50_000)
-    commit_files(files)
     use_node_from_home()
-    yield Row(f"`run -- true`, {files:,} files and a toolchain", "ms", effort.medians(contenders), targets)
+    for in_a_folder in 100, 10:
+        commit_files(files, in_a_folder)
+        yield Row(f"`run -- true`, a toolchain and {files:,} files in {files // in_a_folder:,} folders", "ms",
+                  effort.medians(contenders), targets)
