@@ -36,7 +36,9 @@ packages_of() {
 # The packages whose code is linked statically or comes in headers.
 compiled_in_packages() {
   local files=(/usr/include/{boost/version.hpp,fmt/format.h,spdlog/logger.h,toml++/toml.h}) name
-  for name in c cap idn2 nl-3 nl-route-3 sqlite3 stdc++ unistring; do files+=("$(c++ -print-file-name="lib$name.a")"); done
+  for name in c cap idn2 md nl-3 nl-route-3 sqlite3 stdc++ unistring; do
+    files+=("$(c++ -print-file-name="lib$name.a")")
+  done
   packages_of "${files[@]}"
 }
 

@@ -4,6 +4,7 @@ source_root = include_directories('.')
 
 # Each shared library costs a tenth of a millisecond at every start, so most are compiled in. Those that
 # read what comes from the network stay shared, to get the system's security updates; libnftables has no static form.
+# OpenSSL and libsystemd are loaded on demand.
 fmt_headers = dependency('fmt').partial_dependency(compile_args: true, includes: true)
 libraries = [
   # The loader looks for each symbol in this order, and most are libc's. The compiler would move a plain -lc last.
@@ -12,10 +13,11 @@ libraries = [
   dependency('libcap', static: true),
   dependency('libcares'),
   dependency('libidn2', static: true),
+  dependency('libmd', static: true),
   dependency('libnftables'),
   dependency('libnl-route-3.0', include_type: 'system', static: true),
   dependency('libsystemd').partial_dependency(compile_args: true, includes: true),
-  dependency('openssl', version: '>=3'),
+  dependency('openssl', version: '>=3').partial_dependency(compile_args: true, includes: true),
   dependency('threads'),
   fmt_headers,
 ]

@@ -1,12 +1,11 @@
 #include "base/digest.hpp"
 
-// The EVP digests first load OpenSSL's providers, which would add a millisecond to every start.
-#define OPENSSL_SUPPRESS_DEPRECATED
-#include <openssl/evp.h>
-#include <openssl/sha.h>
+#include <sha1.h>
+#include <sha2.h>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
+#include "base/openssl.hpp"
 
 namespace devs {
 namespace {
@@ -21,21 +20,19 @@ const unsigned char* raw(std::string_view text) {
 
 }  // namespace
 
+// From libmd, since every run needs a digest and few need OpenSSL.
 std::string sha256_hex(std::string_view bytes) {
-    SHA256_CTX state;
-    std::string digest(SHA256_DIGEST_LENGTH, '\0');
-    SHA256_Init(&state);
-    SHA256_Update(&state, bytes.data(), bytes.size());
-    SHA256_Final(raw(digest), &state);
-    return to_hex(digest);
+    std::string text(SHA256_DIGEST_STRING_LENGTH - 1, '\0');
+    SHA256Data(raw(bytes), bytes.size(), text.data());
+    return text;
 }
 
 std::string sha1(std::string_view bytes) {
-    std::string digest(SHA_DIGEST_LENGTH, '\0');
-    SHA_CTX state;
-    SHA1_Init(&state);
-    SHA1_Update(&state, bytes.data(), bytes.size());
-    SHA1_Final(raw(digest), &state);
+    std::string digest(SHA1_DIGEST_LENGTH, '\0');
+    SHA1_CTX state;
+    SHA1Init(&state);
+    SHA1Update(&state, raw(bytes), bytes.size());
+    SHA1Final(raw(digest), &state);
     return digest;
 }
 

@@ -1,16 +1,13 @@
 #include "base/systemd.hpp"
 
-#include <dlfcn.h>
 #include <systemd/sd-bus.h>
 #include <systemd/sd-daemon.h>
 #define SD_JOURNAL_SUPPRESS_LOCATION  // Or sd_journal_sendv is a macro.
 #include <systemd/sd-journal.h>
 
 #include "base/error.hpp"
+#include "base/on_demand.hpp"
 #include "base/user.hpp"
-
-// The library's function of that name, with the type that its header declares.
-#define LOADED(function) reinterpret_cast<decltype(&(function))>(find_symbol(#function))
 
 namespace devs {
 namespace {
@@ -20,12 +17,18 @@ constexpr const char* manager_path = "/org/freedesktop/systemd1";
 constexpr const char* manager_interface = "org.freedesktop.systemd1.Manager";
 constexpr std::uint64_t patience_microseconds = 25'000'000;  // As long as sd-bus waits for a reply.
 
-void* find_symbol(const char* name) {
-    static void* const library = ::dlopen("libsystemd.so.0", RTLD_NOW);
-    void* symbol = library == nullptr ? nullptr : ::dlsym(library, name);
-    if (symbol == nullptr) fail("cannot load ", name, " from libsystemd.so.0; install libsystemd0");
-    return symbol;
-}
+constexpr LibraryOnDemand libsystemd{"libsystemd.so.0", "libsystemd0"};
+DEVS_ON_DEMAND(libsystemd, sd_bus_call_method);
+DEVS_ON_DEMAND(libsystemd, sd_bus_close_unref);
+DEVS_ON_DEMAND(libsystemd, sd_bus_get_property_trivial);
+DEVS_ON_DEMAND(libsystemd, sd_bus_match_signal);
+DEVS_ON_DEMAND(libsystemd, sd_bus_message_read);
+DEVS_ON_DEMAND(libsystemd, sd_bus_open_system);
+DEVS_ON_DEMAND(libsystemd, sd_bus_open_user);
+DEVS_ON_DEMAND(libsystemd, sd_bus_process);
+DEVS_ON_DEMAND(libsystemd, sd_bus_wait);
+DEVS_ON_DEMAND(libsystemd, sd_journal_sendv);
+DEVS_ON_DEMAND(libsystemd, sd_notify);
 
 // libsystemd reports failure as a negative errno.
 int checked(int result, std::string_view action) {
@@ -33,21 +36,17 @@ int checked(int result, std::string_view action) {
     return result;
 }
 
-void close_bus(sd_bus* bus) {
-    LOADED(sd_bus_close_unref)(bus);
-}
-
-using Bus = Owned<sd_bus, close_bus>;
+using Bus = Owned<sd_bus, sd_bus_close_unref>;
 
 Bus open_user_bus() {
     sd_bus* bus = nullptr;
-    checked(LOADED(sd_bus_open_user)(&bus), "reach your user's systemd over D-Bus");
+    checked(sd_bus_open_user(&bus), "reach your user's systemd over D-Bus");
     return Bus(bus);
 }
 
 Bus open_system_bus() {
     sd_bus* bus = nullptr;
-    checked(LOADED(sd_bus_open_system)(&bus), "reach systemd over D-Bus");
+    checked(sd_bus_open_system(&bus), "reach systemd over D-Bus");
     return Bus(bus);
 }
 
@@ -60,7 +59,7 @@ int note_finished_job(sd_bus_message* signal, void* awaited, sd_bus_error* /*err
     auto& job = *static_cast<Job*>(awaited);
     const char* unit = nullptr;
     const char* result = nullptr;
-    if (LOADED(sd_bus_message_read)(signal, "uoss", nullptr, nullptr, &unit, &result) > 0 && job.unit == unit) {
+    if (sd_bus_message_read(signal, "uoss", nullptr, nullptr, &unit, &result) > 0 && job.unit == unit) {
         job.result = result;
     }
     return 0;
@@ -69,7 +68,7 @@ int note_finished_job(sd_bus_message* signal, void* awaited, sd_bus_error* /*err
 }  // namespace
 
 void notify_systemd(const std::string& state) {
-    if (variable("NOTIFY_SOCKET")) LOADED(sd_notify)(0, state.c_str());
+    if (variable("NOTIFY_SOCKET")) sd_notify(0, state.c_str());
 }
 
 bool logs_to_journal() {
@@ -82,13 +81,13 @@ void send_to_journal(const Strings& fields) {
     std::vector<iovec> pieces;
     pieces.reserve(fields.size());
     for (const auto& field : fields) pieces.push_back({const_cast<char*>(field.data()), field.size()});
-    LOADED(sd_journal_sendv)(pieces.data(), static_cast<int>(pieces.size()));
+    sd_journal_sendv(pieces.data(), static_cast<int>(pieces.size()));
 }
 
 bool own_user_unit_delegates(const std::string& kind) {
     int delegates = 0;
-    checked(LOADED(sd_bus_get_property_trivial)(open_user_bus().get(), service, cat(manager_path, "/unit/self").c_str(),
-                                                cat(service, '.', kind).c_str(), "Delegate", nullptr, 'b', &delegates),
+    checked(sd_bus_get_property_trivial(open_user_bus().get(), service, cat(manager_path, "/unit/self").c_str(),
+                                        cat(service, '.', kind).c_str(), "Delegate", nullptr, 'b', &delegates),
             "ask systemd about this process's unit");
     return delegates != 0;
 }
@@ -97,20 +96,20 @@ void start_delegated_scope(const std::string& name, const std::string& descripti
     const auto action = cat("have systemd start ", name);
     Job job{name};
     const auto bus = ::geteuid() == 0 ? open_system_bus() : open_user_bus();
-    checked(LOADED(sd_bus_match_signal)(bus.get(), nullptr, service, manager_path, manager_interface, "JobRemoved",
-                                        note_finished_job, &job),
+    checked(sd_bus_match_signal(bus.get(), nullptr, service, manager_path, manager_interface, "JobRemoved",
+                                note_finished_job, &job),
             action);
     // With Delegate=, systemd also lets a unit live on after a kill for memory.
-    checked(LOADED(sd_bus_call_method)(bus.get(), service, manager_path, manager_interface, "StartTransientUnit",
-                                       nullptr, nullptr, "ssa(sv)a(sa(sv))", name.c_str(), "fail", 4,  //
-                                       "Description", "s", description.c_str(),                        //
-                                       "PIDs", "au", 1, static_cast<std::uint32_t>(process),           //
-                                       "Delegate", "b", 1,                                             //
-                                       "CollectMode", "s", "inactive-or-failed", 0),
+    checked(sd_bus_call_method(bus.get(), service, manager_path, manager_interface, "StartTransientUnit", nullptr,
+                               nullptr, "ssa(sv)a(sa(sv))", name.c_str(), "fail", 4,  //
+                               "Description", "s", description.c_str(),               //
+                               "PIDs", "au", 1, static_cast<std::uint32_t>(process),  //
+                               "Delegate", "b", 1,                                    //
+                               "CollectMode", "s", "inactive-or-failed", 0),
             action);
     while (!job.result) {
-        if (checked(LOADED(sd_bus_process)(bus.get(), nullptr), action) > 0) continue;
-        if (checked(LOADED(sd_bus_wait)(bus.get(), patience_microseconds), action) == 0) fail_with(ETIMEDOUT, action);
+        if (checked(sd_bus_process(bus.get(), nullptr), action) > 0) continue;
+        if (checked(sd_bus_wait(bus.get(), patience_microseconds), action) == 0) fail_with(ETIMEDOUT, action);
     }
     if (*job.result != "done") fail("cannot ", action, ": the job ended as ", *job.result);
 }

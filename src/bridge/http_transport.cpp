@@ -1,9 +1,9 @@
 #include "bridge/http_transport.hpp"
 
-#include <openssl/crypto.h>
 #include <sys/socket.h>
 
 #include "base/digest.hpp"
+#include "base/openssl.hpp"
 #include "bridge/wire.hpp"
 #include "policy/host.hpp"
 

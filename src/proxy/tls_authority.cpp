@@ -1,14 +1,11 @@
 #include "proxy/tls_authority.hpp"
 
-#include <openssl/pem.h>
-#include <openssl/ssl.h>
-#include <openssl/x509v3.h>
-
 #include <set>
 
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/fd.hpp"
+#include "base/openssl.hpp"
 #include "base/recently_used.hpp"
 
 namespace devs {

@@ -1,11 +1,9 @@
 #include "proxy/tls_session.hpp"
 
-#include <openssl/err.h>
-#include <openssl/ssl.h>
-
 #include <array>
 
 #include "base/error.hpp"
+#include "base/openssl.hpp"
 
 namespace devs {
 

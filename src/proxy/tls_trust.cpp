@@ -1,12 +1,10 @@
 #include "proxy/tls_trust.hpp"
 
-#include <openssl/ssl.h>
-#include <openssl/x509v3.h>
-
 #include <set>
 
 #include "base/digest.hpp"
 #include "base/error.hpp"
+#include "base/openssl.hpp"
 
 namespace devs {
 

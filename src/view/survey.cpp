@@ -18,7 +18,7 @@ namespace devs {
 namespace {
 
 constexpr std::size_t worth_caching = 32;
-constexpr std::size_t worth_a_thread = 500;
+constexpr std::size_t worth_a_thread = 200;
 constexpr std::size_t batch = 64;
 
 Path cache_file(const Path& root) {
@@ -58,6 +58,7 @@ Survey::Survey(Path root) : root_(std::move(root)) {
 
 void Survey::load() {
     const auto bytes = read_if_present(cache_file(root_)).value_or("");
+    folders_.reserve(bytes.size() / 16);
     ByteReader reader(bytes);
     while (!reader.rest().empty()) {
         Folder folder{std::string(reader.counted(2))};

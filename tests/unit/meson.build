@@ -10,7 +10,7 @@ unit_tests = executable(
   'wire_test.cpp',
   cpp_args: test_args + ['-DDEVS_VECTORS="@0@"'.format(meson.project_source_root() / 'tests/vectors')],
   cpp_pch: test_pch,
-  dependencies: [gtest_dep, dependency('gtest_main'), core_dep],
+  dependencies: [gtest_dep, dependency('gtest_main'), dependency('openssl'), core_dep],
   objects: support.extract_objects('support/json.cpp'),
   override_options: test_options,
 )

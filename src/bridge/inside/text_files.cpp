@@ -26,7 +26,6 @@ Path path_in(const json::value& request) {
 
 json::object list_folder(const Path& path) {
     auto names = names_in(path);
-    std::ranges::sort(names);
     const bool is_cut = names.size() > max_entries;
     if (is_cut) names.resize(max_entries);
     for (auto& name : names) name += is_folder(path / name) ? "/" : "";
