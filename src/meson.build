@@ -2,10 +2,10 @@
 program_dir = 'lib' / 'devs-sandbox'
 source_root = include_directories('.')
 
-# Each shared library costs a tenth of a millisecond at every start, so most are compiled in. Those that
-# read what comes from the network stay shared, to get the system's security updates; libnftables has no static form.
-# OpenSSL and libsystemd are loaded on demand.
-fmt_headers = dependency('fmt').partial_dependency(compile_args: true, includes: true)
+# Each shared library costs up to a millisecond at every start, so most are compiled in. Those that read what comes
+# from the network stay shared, to get the system's security updates. See also base/on_demand.hpp.
+headers_only = {'compile_args': true, 'includes': true}
+fmt_headers = dependency('fmt').partial_dependency(kwargs: headers_only)
 libraries = [
   # The loader looks for each symbol in this order, and most are libc's. The compiler would move a plain -lc last.
   declare_dependency(link_args: '-Wl,-lc'),
@@ -14,10 +14,10 @@ libraries = [
   dependency('libcares'),
   dependency('libidn2', static: true),
   dependency('libmd', static: true),
-  dependency('libnftables'),
+  dependency('libnftables').partial_dependency(kwargs: headers_only),
   dependency('libnl-route-3.0', include_type: 'system', static: true),
-  dependency('libsystemd').partial_dependency(compile_args: true, includes: true),
-  dependency('openssl', version: '>=3').partial_dependency(compile_args: true, includes: true),
+  dependency('libsystemd').partial_dependency(kwargs: headers_only),
+  dependency('openssl', version: '>=3').partial_dependency(kwargs: headers_only),
   dependency('threads'),
   fmt_headers,
 ]
@@ -88,7 +88,7 @@ executable(
   link_args: is_static ? ['-static-pie', '-Wl,--wrap=dlopen'] : [],
   dependencies: [
     dependency('boost', modules: ['json'], static: true),
-    dependency('sqlite3').partial_dependency(compile_args: true, includes: true),
+    dependency('sqlite3').partial_dependency(kwargs: headers_only),
     cpp.find_library('sqlite3', static: true),
   ],
   override_options: ['b_pie=false'],

@@ -1,4 +1,4 @@
-// Shared libraries that most runs do not need. Linking to them would add a millisecond to every start.
+// Shared libraries that are loaded where they are needed. Linking to them would hold up the start of every command.
 #pragma once
 
 #include <dlfcn.h>

@@ -1,26 +1,10 @@
 #include "bridge/crew.hpp"
 
-#include <csignal>
 #include <thread>
 
+#include "base/signals.hpp"
+
 namespace devs {
-namespace {
-
-// A new thread inherits its maker's mask.
-class AllSignalsBlocked {
-public:
-    AllSignalsBlocked() {
-        sigset_t all;
-        sigfillset(&all);
-        ::pthread_sigmask(SIG_BLOCK, &all, &before_);
-    }
-    ~AllSignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
-private:
-    sigset_t before_{};
-};
-
-}  // namespace
 
 Crew::~Crew() {
     std::unique_lock lock(mutex_);

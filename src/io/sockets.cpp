@@ -3,6 +3,7 @@
 #include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/un.h>
 
@@ -102,6 +103,12 @@ void lift_send_limit(int socket) {
 void set_buffer_growth(int socket, bool on) {
     constexpr int receive_buffer_lock = 2;  // SOCK_RCVBUF_LOCK
     set_option(socket, SOL_SOCKET, SO_BUF_LOCK, on ? 0 : receive_buffer_lock);
+}
+
+PeerEnd peer_end_of(int socket) {
+    pollfd ended{.fd = socket, .events = POLLRDHUP};
+    if (::poll(&ended, 1, 0) == 0) return PeerEnd::none;
+    return (ended.revents & POLLERR) == 0 ? PeerEnd::clean : PeerEnd::reset;
 }
 
 std::size_t unread_bytes(int socket) {

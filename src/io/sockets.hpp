@@ -62,6 +62,10 @@ void lift_send_limit(int socket);
 // Whether the kernel may grow the receive buffer, as it does for a fast reader.
 void set_buffer_growth(int socket, bool on);
 
+// What has arrived of the peer's end, without reading up to it.
+enum class PeerEnd { none, clean, reset };
+PeerEnd peer_end_of(int socket);
+
 // Bytes that have arrived and are not yet read; bytes written that the peer has not acknowledged.
 std::size_t unread_bytes(int socket);
 std::size_t unacknowledged_bytes(int socket);

@@ -39,7 +39,6 @@ void record_trust(const Path& file, std::string_view content) {
 }
 
 RemovalWatch::RemovalWatch(Path file) : file_(std::move(file)) {
-    if (!was_ever_trusted(file_)) return;
     // A run that is just ending may take the mark away before we hold it.
     for (struct stat status{}; status.st_nlink == 0;) {
         mark_ = open_file(mark_path(file_), O_RDONLY | O_CREAT);
@@ -49,7 +48,6 @@ RemovalWatch::RemovalWatch(Path file) : file_(std::move(file)) {
 }
 
 RemovalWatch::~RemovalWatch() {
-    if (!mark_) return;
     const auto mark = mark_path(file_);
     if (!status_of(file_) && is_folder(file_.parent_path())) {
         ::mknod(mark.c_str(), 0600, 0);  // In case an earlier removal was accepted meanwhile.
@@ -57,6 +55,10 @@ RemovalWatch::~RemovalWatch() {
                                      ::fstat(mark_.get(), &status) == 0 && status.st_nlink > 0) {
         ::unlink(mark.c_str());
     }
+}
+
+bool can_mark_removal(const Path& file) {
+    return ::access(mark_path(file).parent_path().c_str(), W_OK) == 0;
 }
 
 bool was_removed_in_a_sandbox(const Path& file) {

@@ -22,6 +22,7 @@ private:
     Fd mark_;
 };
 
+bool can_mark_removal(const Path& file);
 bool was_removed_in_a_sandbox(const Path& file);
 void forget_removal(const Path& file);
 

@@ -1,7 +1,5 @@
 #include "proxy/connection.hpp"
 
-#include <poll.h>
-
 #include "io/sockets.hpp"
 #include "proxy/forwarder.hpp"
 
@@ -151,10 +149,9 @@ bool Connection::has_undelivered_data() const {
     }
     if (upstream && unacknowledged_bytes(upstream->socket().fd()) > 0) return true;
     // The kernel goes on sending for a process that is gone, and its end of file comes last.
-    pollfd ended{.fd = client.socket().fd(), .events = POLLRDHUP};
-    if (::poll(&ended, 1, 0) == 0) return true;
+    if (peer_end_of(client.socket().fd()) == PeerEnd::none) return true;
     const bool has_taker = dialling_ || (upstream && !failed_);
-    return unread_bytes(ended.fd) > 0 || (has_taker && !client.buffered().empty());
+    return unread_bytes(client.socket().fd()) > 0 || (has_taker && !client.buffered().empty());
 }
 
 }  // namespace devs

@@ -1,6 +1,7 @@
 #include "proxy/forwarder.hpp"
 
 #include "base/bytes.hpp"
+#include "io/sockets.hpp"
 
 namespace devs {
 namespace {
@@ -46,10 +47,10 @@ void Forwarder::end_content() {
     if (redactor_) redactor_->finish(out_);
 }
 
-Task<> Forwarder::flush(bool more_follows) {
+Task<> Forwarder::flush() {
     const auto bytes = std::move(out_);
     out_.clear();
-    if (!bytes.empty()) co_await to_.write(bytes, more_follows);
+    if (!bytes.empty()) co_await to_.write(bytes);
 }
 
 // Nothing is ever held while we wait, so event streams are not delayed.
@@ -115,13 +116,7 @@ Task<> Forwarder::chunks() {
     }
 }
 
-Task<> Forwarder::response(const ResponseHead& head) {
-    const bool is_last = equals_ignoring_case(head.field("connection").value_or(""), "close");
-    return message(head.text, head.framing, is_last ? Role::last_response : Role::response);
-}
-
-// Each packet costs the client a wake-up, so what is sure to follow at once shares one.
-Task<> Forwarder::message(std::string_view head, Framing framing, Role role) {
+Task<> Forwarder::message(std::string_view head, Framing framing, bool is_last) {
     out_.reserve(head.size() + std::min<std::uint64_t>(framing.length, from_.buffered().size()));
     if (redactor_) {
         out_ += redactor_->whole(head);
@@ -130,12 +125,10 @@ Task<> Forwarder::message(std::string_view head, Framing framing, Role role) {
     }
     if (framing.kind == Framing::Kind::until_close) co_return co_await rest();
     if (framing.kind == Framing::Kind::chunked) co_await chunks();
-    // Servers write the head and a file apart. A request's head may need an answer before its body comes.
-    if (role != Role::request && framing.length > 0 && from_.buffered().empty()) co_await flush(true);
     if (framing.length > 0) co_await content(framing.length);
     end_content();
-    if (role == Role::last_response) from_.try_fill();
-    co_await to_.write(out_, role == Role::last_response && from_.at_end());
+    // Each packet costs the client a wake-up, so an end that has already arrived shares this one.
+    co_await to_.write(out_, is_last && peer_end_of(from_.socket().fd()) == PeerEnd::clean);
     out_.clear();
 }
 

@@ -18,8 +18,7 @@ public:
 
     // Sends `head` and then the body that follows it in the source, in one write where the body is small.
     // The head is copied before the first wait. Throws HttpError for bad framing.
-    Task<> request(std::string_view head, Framing framing) { return message(head, framing, Role::request); }
-    Task<> response(const ResponseHead& head);
+    Task<> message(std::string_view head, Framing framing, bool is_last = false);
 
     // Everything up to the end of the source, and then that end.
     Task<> rest();
@@ -28,13 +27,10 @@ public:
     Task<> websocket_frames();
 
 private:
-    enum class Role { request, response, last_response };
-
-    Task<> message(std::string_view head, Framing framing, Role role);
     Task<> content(std::uint64_t size);
     Task<> chunks();
     Task<std::string_view> line();
-    Task<> flush(bool more_follows = false);
+    Task<> flush();
     Task<bool> flush_and_fill();
     void take_content(std::size_t size);
     void take_framing(std::size_t size);

@@ -124,7 +124,7 @@ private:
         client_.consume(head_->text.size());
         Forwarder forwarder(client_, upstream);
         try {
-            co_await forwarder.request(outgoing.text.empty() ? head_->text : outgoing.text, head_->framing);
+            co_await forwarder.message(outgoing.text.empty() ? head_->text : outgoing.text, head_->framing);
         } catch (const HttpError&) {
             // The server has half a request and must not see a clean end of it.
             if (awaited_.size() > 1 || is_responding_) throw;
@@ -210,7 +210,8 @@ private:
         upstream.consume(*size);
 
         is_responding_ = true;
-        co_await forwarder.response(head);
+        const bool is_last = equals_ignoring_case(head.field("connection").value_or(""), "close");
+        co_await forwarder.message(head.text, head.framing, is_last);
         is_responding_ = false;
         if (head.status < 200 && head.status != 101) co_return true;
         has_responded_ = true;

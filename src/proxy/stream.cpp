@@ -101,13 +101,13 @@ bool Stream::send_some(std::string_view& bytes, int flags) {
     return bytes.empty();
 }
 
-Task<> Stream::write(std::string_view bytes, bool more_follows) {
+Task<> Stream::write(std::string_view bytes, bool end_follows) {
     std::string encrypted;
     if (tls_) {
         if (!bytes.empty()) tls_->encrypt(bytes);
         bytes = encrypted = tls_->take_output();
     }
-    while (!send_some(bytes, more_follows ? MSG_MORE : 0)) co_await await_room();
+    while (!send_some(bytes, end_follows ? MSG_MORE : 0)) co_await await_room();
 }
 
 Task<std::uint64_t> Stream::splice_to(Stream& to, std::uint64_t limit) {

@@ -32,8 +32,8 @@ public:
     bool is_idle() const { return buffered().empty() && !at_end_ && !(tls_ && tls_->peer_closed()); }
     Task<> wake();
 
-    // With `more_follows`, the kernel waits up to 200 ms to send it in one packet with the next write, or the end.
-    Task<> write(std::string_view bytes, bool more_follows = false);
+    // With `end_follows`, the kernel waits up to 200 ms to send it in one packet with that end.
+    Task<> write(std::string_view bytes, bool end_follows = false);
 
     // Moves up to `limit` bytes inside the kernel, until the end of this stream. Both must be plain,
     // and nothing buffered. Returns how many there were.

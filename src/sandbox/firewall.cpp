@@ -7,10 +7,18 @@
 #include <sys/socket.h>
 
 #include "base/error.hpp"
+#include "base/on_demand.hpp"
 #include "sandbox/network.hpp"
 
 namespace devs {
 namespace {
+
+// Loaded here, where that overlaps the planning of the mounts.
+constexpr LibraryOnDemand libnftables{"libnftables.so.1", "libnftables1"};
+DEVS_ON_DEMAND(libnftables, nft_ctx_buffer_error);
+DEVS_ON_DEMAND(libnftables, nft_ctx_get_error_buffer);
+DEVS_ON_DEMAND(libnftables, nft_ctx_new);
+DEVS_ON_DEMAND(libnftables, nft_run_cmd_from_buffer);
 
 // Only constants go in here. Protocols are numbers, since names would be looked up in /etc/protocols.
 std::string ruleset() {

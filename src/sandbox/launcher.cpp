@@ -127,8 +127,7 @@ Sandbox::Sandbox(bool nested, FdPair control)
 
 void Sandbox::build(const Mounts& mounts) {
     // The network's thread stays where it is; commands inherit from the main one.
-    const auto cores = usable_cores();
-    if (is_placed_) check(::sched_setaffinity(init_.pid(), sizeof cores, &cores), "give the sandbox every core");
+    if (is_placed_) give_usable_cores(init_.pid());
     const Fd list(check(::memfd_create("mounts", MFD_CLOEXEC), "pass the mounts"));
     write_all(list.get(), pack_mounts(mounts), "the list of mounts");
     check(::lseek(list.get(), 0, SEEK_SET), "pass the mounts");

@@ -4,10 +4,10 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
-#include <csignal>
 #include <future>
 #include <thread>
 
+#include "base/signals.hpp"
 #include "dns/server.hpp"
 #include "init/client.hpp"
 #include "io/pacing.hpp"
@@ -146,13 +146,8 @@ void Gateway::watch(int fd, std::function<void()> when_readable) {
 }
 
 void Gateway::start() {
-    // The thread inherits this mask, which leaves every signal to the main one.
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    ::pthread_sigmask(SIG_BLOCK, &all, &before);
+    const AllSignalsBlocked blocked;
     state_->thread = std::thread([this] { run_paced(state_->loop); });
-    ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void Gateway::call(const std::function<void()>& work) {

@@ -39,6 +39,7 @@ Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mount
     if (is_named || !policy_->inspecting_rules().empty()) trust_files_.emplace(planned_);
     for (const auto& [target, mount] : extra_mounts) planned_.view.put(target, mount);
     if (GitHubStep::is_present()) github_.emplace(planned_, id_);
+    watch_policy_file();
     seal_view(planned_, config);
     if (planned_.folder == empty_folder) {
         log_notice(cat(loaded_.project.folder, " is not a project",
@@ -47,7 +48,6 @@ Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mount
                        " change to a project, or use --write PATH"));
     }
 
-    if (!loaded_.project.root.empty()) removal_watch_.emplace(loaded_.project.policy_file());
     const auto& mounts = planned_.view.mounts();
     enclosure_->start(planned_, config, id_);
 
@@ -77,6 +77,16 @@ Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mount
     check(::setrlimit(RLIMIT_CORE, &no_core_dump), "turn off core dumps");
     install_filter(supervisor_filter);
     gateway_->start();
+}
+
+void Session::watch_policy_file() {
+    const auto file = loaded_.project.policy_file();
+    if (loaded_.project.root.empty() || !was_ever_trusted(file)) return;
+    if (can_mark_removal(file)) {
+        removal_watch_.emplace(file);
+    } else {
+        planned_.view.guard(file);  // The trust records are read-only, as in an image for CI.
+    }
 }
 
 void Session::open_audit_log() {

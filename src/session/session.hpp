@@ -50,6 +50,7 @@ public:
     std::set<Contact> contacts() { return gateway_->recorder().contacts(); }
 
 private:
+    void watch_policy_file();
     void open_audit_log();
     std::vector<std::pair<Fd, Port>> bind_published_ports() const;
     void set_proxy_variables();

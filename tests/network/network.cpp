@@ -5,6 +5,8 @@
 
 #include "base/error.hpp"
 
+#include "support/npm_package.hpp"
+
 namespace devs::test {
 
 std::string request(const std::string& line, const std::string& host, const Strings& headers, bool last) {
@@ -74,15 +76,12 @@ void Network::make_git_repository() {
 
 std::string Network::publish_npm_package(const std::string& name, const std::string& more_fields) {
     const std::string registry = "https://registry.example.com/files/npm/";
-    const auto fields = cat(R"("name": ")", name, R"(", "version": "1.0.0")", more_fields);
+    const NpmPackage package{name, more_fields};
     const auto archive = web_files / "npm" / (name + ".tgz");
     const auto index = write(web_files / "npm" / name, "");
-    write(scratch / "package/package.json", cat('{', fields, '}'));
+    write(scratch / "package/package.json", package.manifest());
     write(scratch / "package/index.js", cat("console.log('", name, " is installed');\n"));
-    const auto digest = must(cat("tar -C ", scratch, " -czf ", archive, " package; sha1sum <", archive)).substr(0, 40);
-    write(index, cat(R"({"name": ")", name, R"(", "dist-tags": {"latest": "1.0.0"},)",
-                     R"("time": {"1.0.0": "2020-01-01T00:00:00Z"}, "versions": {"1.0.0": {)", fields,
-                     R"(, "dist": {"tarball": ")", registry, name, R"(.tgz", "shasum": ")", digest, R"("}}}})"));
+    write(index, package.index(registry + name + ".tgz", must(NpmPackage::packing_script(scratch, archive))));
     return registry;
 }
 

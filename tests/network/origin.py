@@ -118,6 +118,11 @@ class Exchange:
         wait_for_test()
         reset(self.peer)
 
+    def reply_slam(self) -> None:
+        self.peer.sendall(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 6\r\n\r\nwhole\n")
+        reset(self.peer)
+        raise EOFError
+
     def reply_goodbye(self) -> None:
         """Ends a connection that the client believes is kept alive."""
         self.send(b"goodbye\n")

@@ -102,6 +102,13 @@ subprocess.run("curl -sS -r 1-20000000 ok.example.com/big | wc -c", shell=True)
     EXPECT_THAT(inside(allow(ok), "python3 stall.py"), Prints("20000000\n"));
 }
 
+TEST_F(Streams, WholeReplyArrivesThoughAResetFollowsIt) {
+    start_origin();
+    const auto count_replies = cat("curl -sS 'http://", own, "/slam?[1-40]' | grep -c whole");
+    EXPECT_THAT(outside(count_replies), Prints("40\n"));
+    EXPECT_THAT(inside(allow(own), count_replies), Prints("40\n"));
+}
+
 TEST_P(StreamsOver, EventArrivesBeforeTheNextIsSent) {
     start_origin();
     for (const auto& rules : {passed_through, inspected}) {

@@ -83,6 +83,7 @@ TarballRunsFromAnyFolderWithItsOwnLibraries() {
   [[ -z $("${minimal[@]}" find /usr -name 'libnftables*' -o -name 'libnl-*') ]]
   libraries=$("${minimal[@]}" ldd "$folder/lib/devs-sandbox/devs-sandbox-main")
   [[ $(grep -F '=>' <<<"$libraries" | grep -vF "$folder" | cut -d. -f1 | sort | xargs) == 'libc libm' ]]
+  ls "$folder"/lib/devs-sandbox/libraries/{libcrypto.so.3,libssl.so.3}
   grep GPL-2 "$folder/share/doc/devs-sandbox/licences/libnftables1"
   on_workstation main_job "${minimal[@]}" "${as_tester[@]}" PATH="$work/links:/usr/bin"
 }

@@ -70,6 +70,12 @@ TEST_F(EarlierRun, DeletingThePolicyStopsTheNextRunUntilThatIsAccepted) {
     EXPECT_THAT(inside({}, "echo ran"), Prints("ran\n"));
 }
 
+TEST_F(EarlierRun, PolicyCannotBeDeletedWhereThatCouldNotBeRecorded) {
+    write("devs-sandbox.toml", "[files]\nhide = ['.env']\n");
+    must("devs-sandbox policy trust; chmod a-w ~/.local/state/devs-sandbox/trust");
+    EXPECT_THAT(inside({}, "rm devs-sandbox.toml || echo kept"), Prints("kept\n"));
+}
+
 TEST_F(EarlierRun, NewWorkspaceMarkerDoesNotShedThePolicy) {
     write("sub/.env", "made-up-key");
     write("devs-sandbox.toml", "[files]\nhide = ['sub/.env']\n");

@@ -42,7 +42,7 @@ TEST_P(Home, NamedHomeIsSharedBetweenProjects) {
 }
 
 TEST_P(Home, FreshHomeStartsEmptyAndIsThrownAway) {
-    inside({}, "touch ~/.kept");
+    ASSERT_THAT(inside({}, "touch ~/.kept"), Exits(0));
     EXPECT_THAT(inside({"--fresh-home"}, "test ! -e ~/.kept && touch ~/.passing"), Exits(0));
     EXPECT_THAT(inside({"--fresh-home"}, "test ! -e ~/.passing"), Exits(0));
     EXPECT_EQ(must("find ~ -name .passing"), "");

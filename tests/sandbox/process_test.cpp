@@ -80,6 +80,15 @@ TEST_P(Command, InheritsUmaskLimitsAndSignalState) {
                 Prints(must("umask 027; ulimit -Sn 300; " + show)));
 }
 
+// The set-up chooses cores for its own work.
+TEST_P(Command, InheritsTheCallersCores) {
+    const std::string cores = "grep Cpus_allowed: /proc/self/status";
+    for (const std::string prefix : {"", "taskset 1 "}) {
+        EXPECT_THAT(outside(cat("for run in $(seq 10); do ", prefix, "devs-sandbox run -- ", cores, "; done | uniq")),
+                    Prints(must(prefix + cores)));
+    }
+}
+
 TEST_P(Command, EachSignalToTheLauncherArrivesOnce) {
     auto command = start({product, "run", "--", "python3", "-c", cat(listener)});
     command.await_output("<listening>");

@@ -45,10 +45,10 @@ TEST_F(LivePolicy, ChangeLeavesOtherSessionsAlone) {
 }
 
 // The session began with no need for a certificate authority.
-TEST_F(LivePolicy, RequestRuleAddedLaterIsEnforcedOrRefused) {
+TEST_F(LivePolicy, RequestRuleAddedLaterIsEnforced) {
     start_session("work");
-    const auto added = devs({"allow", "work", "GET ok.example.com/hello"});
-    EXPECT_THAT(fetch("ok.example.com"), added.status == 0 ? Prints("hello\n") : Fails()) << added;
+    EXPECT_THAT(devs({"allow", "work", "GET ok.example.com/hello"}), Exits(0));
+    EXPECT_THAT(fetch("ok.example.com"), Prints("hello\n"));
     EXPECT_THAT(exec("work", "curl -fsS https://ok.example.com/small"), Fails());
 }
 

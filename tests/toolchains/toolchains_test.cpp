@@ -2,6 +2,7 @@
 //
 // nvm, pyenv and rustup themselves are in neither Debian 12 nor conda-forge. For those three the
 // fixture lays out the real tools as the manager does, with a short script for its dispatcher.
+#include "support/npm_package.hpp"
 #include "support/workstation.hpp"
 
 namespace devs::test {
@@ -60,19 +61,13 @@ protected:
 
     // Puts a package whose module is its own name in the registry.
     void publish_to_npm(const std::string& name, const std::string& more_fields = "") {
-        const auto fields = cat(R"("name": ")", name, R"(", "version": "1.0.0")", more_fields);
-        write(scratch / name / "package/package.json", cat('{', fields, '}'));
+        const NpmPackage package{name, more_fields};
+        write(scratch / name / "package/package.json", package.manifest());
         write(scratch / name / "package/index.js", cat("module.exports = '", name, "';\n"));
         const auto archive = name + "-1.0.0.tgz";
-        const auto sum =
-            must(cat("tar czf ", archive, " package; sha1sum <", archive), {.cwd = scratch / name}).substr(0, 40);
+        const auto digest = must(NpmPackage::packing_script(scratch / name, scratch / name / archive));
         write(web_root / archive, read(scratch / name / archive));
-        write(
-            web_root / name,
-            cat(R"({"name": ")", name,
-                R"(", "dist-tags": {"latest": "1.0.0"}, "time": {"1.0.0": "2020-01-01T00:00:00.000Z"}, "versions": {"1.0.0": {)",
-                fields, R"(, "dist": {"shasum": ")", sum, R"(", "tarball": "https://registry.example.com/)", archive,
-                "\"}}}}"));
+        write(web_root / name, package.index("https://registry.example.com/" + archive, digest));
     }
 
     // Puts a wheel with the command `greet` in the user's index.

@@ -235,7 +235,7 @@ Task<> forward_response(Stream& from, Stream& to, std::string& problem) {
         const ResponseHead head(from.buffered().substr(0, *size), false);
         Forwarder forwarder(from, to, Redactor({Disguise{"secret", "ABCDEF"}}));
         from.consume(*size);
-        co_await forwarder.request(head.text, head.framing);
+        co_await forwarder.message(head.text, head.framing);
         if (head.status == 101) co_await forwarder.websocket_frames();
     } catch (const Error& error) {
         problem = error.what();
