@@ -104,9 +104,11 @@ Task<> DnsServer::receive_datagrams(Fd bound) {
     for (;;) {
         // One batch for each turn of the loop, so that a flood of queries cannot starve the proxy.
         co_await socket.readable();
-        answer_datagrams(socket.fd(), [&](std::string_view packet, const SocketAddress& client) {
-            return reply_to_datagram(socket.fd(), packet, client);
-        });
+        const bool is_crowded =
+            answer_datagrams(socket.fd(), [&](std::string_view packet, const SocketAddress& client) {
+                return reply_to_datagram(socket.fd(), packet, client);
+            });
+        if (is_crowded) note_crowd();
     }
 }
 

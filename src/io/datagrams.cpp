@@ -21,7 +21,7 @@ struct Exchange {
 
 }  // namespace
 
-void answer_datagrams(int socket, const DatagramReply& reply_to) {
+bool answer_datagrams(int socket, const DatagramReply& reply_to) {
     std::array<Exchange, batch_size> exchanges;
     std::array<mmsghdr, batch_size> headers;
     for (unsigned at = 0; at < batch_size; ++at) {
@@ -33,11 +33,12 @@ void answer_datagrams(int socket, const DatagramReply& reply_to) {
         auto& exchange = exchanges[at];
         exchange.sender.size = headers[at].msg_hdr.msg_namelen;
         exchange.reply = reply_to({exchange.packet.data(), headers[at].msg_len}, exchange.sender);
-        if (!exchange.reply.empty())
-            headers[replies++] = exchange.describe(exchange.reply.data(), exchange.reply.size());
+        if (exchange.reply.empty()) continue;
+        headers[replies++] = exchange.describe(exchange.reply.data(), exchange.reply.size());
     }
     // The call stops at a reply that fails. That client asks again, and the others should not have to.
     for (int sent = 0; sent < replies;) sent += std::max(1, ::sendmmsg(socket, &headers[sent], replies - sent, 0));
+    return received == batch_size;
 }
 
 }  // namespace devs

@@ -9,6 +9,7 @@ namespace devs {
 using DatagramReply = std::function<std::string(std::string_view packet, const SocketAddress& sender)>;
 
 // Reads a bounded batch of what has arrived, and sends back each reply that is not empty: one system call each way.
-void answer_datagrams(int socket, const DatagramReply& reply_to);
+// True where the batch was full.
+bool answer_datagrams(int socket, const DatagramReply& reply_to);
 
 }  // namespace devs

@@ -14,6 +14,10 @@ thread_local unsigned busy_sockets = 0;
 
 }  // namespace
 
+void note_crowd() {
+    busy_sockets = many_sockets;
+}
+
 void Activity::note() {
     if (std::exchange(period_, period) != period) ++busy_sockets;
 }

@@ -10,6 +10,9 @@ namespace devs {
 // Until the loop is stopped.
 void run_paced(Loop& loop);
 
+// For one socket that is seen to have many clients waiting.
+void note_crowd();
+
 // Counts its socket as busy.
 class Activity {
 public:
