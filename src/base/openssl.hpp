@@ -1,4 +1,4 @@
-// OpenSSL, which is loaded only once a host is inspected. Include this in place of its own headers.
+// OpenSSL, which is loaded only by runs that can need it. Include this in place of its own headers.
 #pragma once
 
 #include <openssl/err.h>

@@ -8,6 +8,7 @@
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/openssl.hpp"
 #include "io/sockets.hpp"
 #include "policy/network_policy.hpp"
 #include "policy/options.hpp"
@@ -53,6 +54,8 @@ Session::Session(Invocation invocation, Loaded loaded, const Mounts& extra_mount
 
     gateway_.emplace(
         Gateway::Settings{policy_, config.dns, std::move(proxies), credentials_.secrets, invocation_.learning}, *log_);
+    // These may need it later, when a command could have put another on the user's LD_LIBRARY_PATH.
+    if (is_named || config.bridge.enabled) openssl.find("SSL_new");
     const auto authority = certify(*policy_);
     changes_.emplace(mounts, std::move(planned_.survey), loaded_.project.root, planned_.home, planned_.home_store);
     prune_logs(false);

@@ -44,6 +44,14 @@ TEST_F(LivePolicy, ChangeLeavesOtherSessionsAlone) {
     EXPECT_THAT(fetch("ok.example.com"), Fails());
 }
 
+TEST_F(LivePolicy, LibraryThatACommandPlantsIsNotLoaded) {
+    env["LD_LIBRARY_PATH"] = project;
+    start_session("work");
+    env.erase("LD_LIBRARY_PATH");
+    ASSERT_THAT(exec("work", "echo planted >libssl.so.3"), Exits(0));
+    EXPECT_THAT(devs({"allow", "work", "GET ok.example.com/hello"}), Exits(0));
+}
+
 // The session began with no need for a certificate authority.
 TEST_F(LivePolicy, RequestRuleAddedLaterIsEnforced) {
     start_session("work");
